@@ -1,0 +1,1 @@
+"""The GammaScope window and command line."""

@@ -1,0 +1,1 @@
+"""The registry of analyses. Importing it makes every saved setting and result readable."""

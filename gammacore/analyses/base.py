@@ -1,0 +1,32 @@
+"""What every analysis is."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from gammacore.progress import SILENT, Progress
+from gammacore.results import Output, Table
+from gammacore.settings import Settings
+from gammacore.signals import Record
+
+
+class Analysis(Settings, ABC):
+    """Settings that can be run on a recording. They name channels, so they apply to other recordings too."""
+
+    command: ClassVar[str]
+    """Its name on the command line."""
+
+    @abstractmethod
+    def run(self, record: Record, progress: Progress = SILENT) -> tuple[Output, ...]:
+        """The outputs, with distinct names. The same settings and samples always give the same outputs."""
+
+    @abstractmethod
+    def inputs(self, record: Record) -> tuple[str, ...]:
+        """The names of the channels that it reads. A result is out of date once one of them changes."""
+
+    @abstractmethod
+    def label(self) -> str:
+        """A short default name for the result."""
+
+    def summary(self, record: Record, outputs: tuple[Output, ...], progress: Progress = SILENT) -> Table:
+        """The headline figures, which the command line prints and a study collects."""
+        return next(output for output in outputs if isinstance(output, Table))

@@ -1,0 +1,102 @@
+"""Labelled points and spans in time, held as columns so that hundreds of thousands stay fast."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gammacore.values import Indices, Samples, Value
+
+BEAT_LABELS = frozenset("NLRBAaJSVrFejnE/fQ?")
+"""The WFDB annotation codes that mark a heartbeat."""
+
+
+class Event(NamedTuple):
+    onset_s: float
+    duration_s: float
+    label: str
+    note: str = ""
+
+
+class Events(Value):
+    """One track of annotations, such as one annotator's file, in order of onset. Build it with `of`."""
+
+    name: str
+    onset_s: Samples
+    duration_s: Samples
+    """Zero for a point."""
+    kind: NDArray[np.int32]
+    """For each event, its index in `kinds`."""
+    kinds: tuple[tuple[str, str], ...]
+    """The distinct (label, note) pairs."""
+    channel: str = ""
+    """The channel that the events belong to. Empty for all."""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        onset_s: ArrayLike = (),
+        labels: str | Iterable[str] = (),
+        duration_s: ArrayLike = 0.0,
+        notes: Iterable[str] | None = None,
+        channel: str = "",
+    ) -> Self:
+        """Events in any order. One label, or one duration, applies to all."""
+        onsets = np.asarray(onset_s, np.float64)
+        labels = [labels] * len(onsets) if isinstance(labels, str) else labels
+        known: dict[tuple[str, str], int] = {}
+        pairs = zip(labels, [""] * len(onsets) if notes is None else notes, strict=True)
+        kind = np.array([known.setdefault(pair, len(known)) for pair in pairs], np.int32)
+        order = np.argsort(onsets, kind="stable")
+        return cls(
+            name=name,
+            onset_s=onsets[order],
+            duration_s=np.broadcast_to(np.asarray(duration_s, np.float64), onsets.shape)[order],
+            kind=kind[order],
+            kinds=tuple((str(label), str(note)) for label, note in known),
+            channel=channel,
+        )
+
+    def __len__(self) -> int:
+        return len(self.onset_s)
+
+    def __getitem__(self, index: int) -> Event:
+        return Event(float(self.onset_s[index]), float(self.duration_s[index]), *self.kinds[self.kind[index]])
+
+    def labelled(self, labels: Iterable[str]) -> NDArray[np.bool_]:
+        """Which events have one of the labels."""
+        wanted = set(labels)
+        return np.array([label in wanted for label, _ in self.kinds], np.bool_)[self.kind]
+
+    def overlapping(self, start_s: float, stop_s: float) -> Indices:
+        """The indices of the events that touch a stretch of time."""
+        first = np.searchsorted(self._latest_end_s, start_s)
+        last = np.searchsorted(self.onset_s, stop_s, side="right")
+        return first + np.flatnonzero(self.onset_s[first:last] + self.duration_s[first:last] >= start_s)
+
+    def take(self, which: Indices | NDArray[np.bool_]) -> Self:
+        return self.replace(
+            onset_s=self.onset_s[which], duration_s=self.duration_s[which], kind=self.kind[which]
+        )
+
+    def without(self, indices: int | Indices) -> Self:
+        return self.take(np.delete(np.arange(len(self)), indices))
+
+    def adding(self, event: Event) -> Self:
+        """With one more event, placed after any others that have its onset."""
+        pair = (event.label, event.note)
+        kinds = self.kinds if pair in self.kinds else (*self.kinds, pair)
+        at = np.searchsorted(self.onset_s, event.onset_s, side="right")
+        return self.replace(
+            onset_s=np.insert(self.onset_s, at, event.onset_s),
+            duration_s=np.insert(self.duration_s, at, event.duration_s),
+            kind=np.insert(self.kind, at, kinds.index(pair)),
+            kinds=kinds,
+        )
+
+    @cached_property
+    def _latest_end_s(self) -> Samples:
+        return np.maximum.accumulate(self.onset_s + self.duration_s)

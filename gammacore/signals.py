@@ -1,0 +1,143 @@
+"""Lazy signals: nothing is read or computed until a window of it is asked for."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gammacore.domains import Interval
+from gammacore.errors import InputError
+from gammacore.events import Events
+from gammacore.progress import SILENT, Progress
+from gammacore.values import Indices, Samples
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """Something sampled at `fs` Hz. Sample n lies n / fs seconds after the start of the recording."""
+
+    name: str
+    unit: str
+    """Empty where the source states none."""
+    fs: float
+    n_samples: int
+
+    @property
+    def duration_s(self) -> float:
+        return self.n_samples / self.fs
+
+    def window(self, range_s: Interval | None) -> tuple[int, int]:
+        """The (start, stop) of the samples from one time up to, but excluding, another. None is all."""
+        if range_s is None:
+            return 0, self.n_samples
+        start, stop = (math.ceil(time_s * self.fs - 1e-6) for time_s in range_s)
+        return self.clip(start, stop)
+
+    def clip(self, start: int, stop: int | None) -> tuple[int, int]:
+        start = min(max(int(start), 0), self.n_samples)
+        return start, self.n_samples if stop is None else min(max(int(stop), start), self.n_samples)
+
+
+@dataclass(frozen=True, eq=False)
+class Channel(Signal):
+    """One signal at its own rate, in physical units, with NaN for missing samples."""
+
+    reader: Callable[[int, int], Samples] = field(repr=False)
+    """Given a non-empty window inside the signal, an array that the caller may keep. Thread-safe."""
+
+    @classmethod
+    def of(cls, samples: ArrayLike, fs: float, name: str = "signal", unit: str = "") -> "Channel":
+        """A channel over samples in memory."""
+        array = np.asarray(samples)
+        return cls(
+            name, unit, float(fs), len(array), lambda start, stop: array[start:stop].astype(np.float64)
+        )
+
+    def read(self, start: int = 0, stop: int | None = None) -> Samples:
+        """Samples `start` up to `stop`, clipped to the signal."""
+        start, stop = self.clip(start, stop)
+        return self.reader(start, stop) if stop > start else np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Bounds on every filter's output, sample by sample. Both are NaN where the input is missing."""
+
+    lower: Samples
+    upper: Samples
+    edge: NDArray[np.bool_]
+    """The samples that lean on the mirrored extension beyond an end or a gap."""
+
+    @property
+    def width(self) -> Samples:
+        return self.upper - self.lower
+
+
+@dataclass(frozen=True, eq=False)
+class BandChannel(Signal, ABC):
+    """A band that is computed for the window asked for. Thread-safe."""
+
+    @abstractmethod
+    def read(self, start: int = 0, stop: int | None = None, progress: Progress = SILENT) -> Band:
+        """The same values as that slice of the whole band."""
+
+    @abstractmethod
+    def members(self) -> tuple[Channel, ...]:
+        """The outputs of the set's filters (a sample of them, for a large set), named for users."""
+
+    @abstractmethod
+    def attaining(self, index: int) -> tuple[str, str]:
+        """The names of the filters whose outputs are lowest and highest at a sample."""
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A recording. It holds no patient identifiers: of its start it keeps the time of day, not the date."""
+
+    name: str
+    channels: tuple[Channel, ...]
+    """Their names are distinct."""
+    annotations: tuple[Events, ...] = ()
+    clock_s: float | None = None
+    """The time of day of the first sample, in seconds after midnight."""
+    notices: tuple[str, ...] = ()
+    """What was repaired or assumed in reading, for the user to see."""
+    files: tuple[Path, ...] = ()
+    """Every file that it was read from, the one to open first. They are never written to."""
+
+    @property
+    def duration_s(self) -> float:
+        return max((channel.duration_s for channel in self.channels), default=0.0)
+
+    def channel(self, name: str) -> Channel:
+        """The channel with this name, or else the only one that has it in another letter case."""
+        for spelling in (str, lambda text: text.strip().casefold()):
+            matches = [channel for channel in self.channels if spelling(channel.name) == spelling(name)]
+            if len(matches) == 1:
+                return matches[0]
+        names = ", ".join(channel.name for channel in self.channels) or "none"
+        raise InputError(f"{self.name} has no channel {name!r}. Its channels are: {names}.")
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with repeats numbered: "EEG", "EEG (2)"."""
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        candidate = name
+        while seen[candidate]:
+            seen[name] += 1
+            candidate = f"{name} ({seen[name]})"
+        seen[candidate] += 1
+        result.append(candidate)
+    return result
+
+
+def runs(mask: NDArray[np.bool_]) -> Indices:
+    """The (start, stop) of each stretch of True, as rows."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

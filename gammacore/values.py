@@ -1,0 +1,150 @@
+"""Immutable values, and their one saved form and one written form.
+
+Settings, fitted models and results are all values. Class and field names are therefore part of the project
+format: renaming one needs a migration, and a new field needs a default.
+"""
+
+import ast
+import dataclasses
+import hashlib
+import json
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gammacore.errors import InputError
+
+Samples = NDArray[np.float64]
+Indices = NDArray[np.int64]
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(dataclasses.field,))
+class Value:
+    """Subclasses are frozen, keyword-only dataclasses that compare and hash by content.
+
+    A field holds None, a bool, a number, text, a numeric array, a value, or a tuple or list of those.
+    """
+
+    types: ClassVar[dict[str, type["Value"]]] = {}
+    __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+        if Value.types.setdefault(cls.__name__, cls).__module__ != cls.__module__:
+            raise TypeError(f"Two values are named {cls.__name__}")
+
+    def replace(self, **changes: Any) -> Self:
+        return dataclasses.replace(self, **changes)
+
+    def contents(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def changes(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        return {
+            field.name: value
+            for field in dataclasses.fields(self)
+            if type(value := getattr(self, field.name)) is not type(field.default) or value != field.default
+        }
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content that is the same in every process."""
+        return hashlib.sha256(json.dumps(encode(self, array_digest)).encode()).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(other) is type(self) and self.digest == other.digest)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self.changes().items())
+        return f"{type(self).__name__}({arguments})"
+
+
+def array_digest(array: NDArray[Any]) -> str:
+    digest = hashlib.sha256(f"{array.dtype.str}{array.shape}".encode())
+    digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def encode(item: object, put_array: Callable[[NDArray[Any]], Any] = np.ndarray.tolist) -> Any:
+    """The saved form of a value, ready for JSON. `put_array` stores an array and returns its key."""
+    match item:
+        case Value():
+            fields = {name: encode(value, put_array) for name, value in item.contents().items()}
+            return {"type": type(item).__name__, **fields}
+        case tuple():
+            return [encode(value, put_array) for value in item]
+        case list():
+            return {"list": [encode(value, put_array) for value in item]}
+        case np.ndarray():
+            return {"array": put_array(item)}
+        case np.generic():
+            return item.item()
+        case None | str() | int() | float():
+            return item
+    raise TypeError(f"A value cannot hold a {type(item).__name__}")
+
+
+def decode(saved: Any, get_array: Callable[[Any], NDArray[Any]] = np.asarray) -> Any:
+    """The inverse of `encode`."""
+    match saved:
+        case {"type": name, **fields}:
+            return _build(name, {str(key): decode(value, get_array) for key, value in fields.items()})
+        case {"list": items}:
+            return [decode(value, get_array) for value in items]
+        case {"array": key}:
+            return get_array(key)
+        case list():
+            return tuple(decode(value, get_array) for value in saved)
+    return saved
+
+
+def to_python(item: object, prefix: str = "") -> str:
+    """An expression that rebuilds a value, with `prefix` (such as "gc.") before each class name."""
+    match item:
+        case Value():
+            arguments = (f"{name}={to_python(value, prefix)}" for name, value in item.changes().items())
+            return f"{prefix}{type(item).__name__}({', '.join(arguments)})"
+        case tuple():
+            return f"({', '.join(to_python(value, prefix) for value in item)}{',' * (len(item) == 1)})"
+        case list():
+            return f"[{', '.join(to_python(value, prefix) for value in item)}]"
+        case np.ndarray() | np.generic():
+            return to_python(item.tolist(), prefix)
+    return repr(item)
+
+
+def from_python(text: str) -> Any:
+    """The inverse of `to_python`. Only literals and values are understood; nothing is executed."""
+
+    def read(node: ast.expr) -> Any:
+        match node:
+            case ast.Call(func=ast.Name(id=name), args=[], keywords=keywords):
+                return _build(name, {str(keyword.arg): read(keyword.value) for keyword in keywords})
+            case ast.Tuple(elts=items):
+                return tuple(map(read, items))
+            case ast.List(elts=items):
+                return list(map(read, items))
+        return ast.literal_eval(node)
+
+    try:
+        return read(ast.parse(text.strip(), mode="eval").body)
+    except InputError:
+        raise
+    except (SyntaxError, ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{text!r} is not of the form Name(setting=value, ...).") from error
+
+
+def _build(name: str, fields: dict[str, Any]) -> Value:
+    if name not in Value.types:
+        raise InputError(f"{name!r} is not a known kind of setting or result.")
+    try:
+        return Value.types[name](**fields)
+    except TypeError as error:
+        raise InputError(f"{name} cannot be made from {', '.join(fields) or 'nothing'}: {error}.") from error
