@@ -1,0 +1,1 @@
+"""Beats, fiducial points and clinical measurements of the ECG."""

@@ -1,0 +1,49 @@
+"""Recognising ECG leads by name, however a file spells them."""
+
+import re
+
+from gammacore.signals import Signal
+from gammacore.units import millivolts_per
+
+STANDARD_LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
+
+_SPELLINGS = {
+    spelling: lead
+    for lead, others in {
+        **dict.fromkeys(STANDARD_LEADS, ""),
+        "I": "di d1 li l1 mli",
+        "II": "dii d2 lii l2 mlii",
+        "III": "diii d3 liii l3 mliii",
+        "aVR": "vr",
+        "aVL": "vl",
+        "aVF": "vf",
+    }.items()
+    for spelling in (lead.casefold(), *others.split())
+}
+# What files put around a lead's name: "ECG Lead II (Einthoven)", "V1-Ref", "aVR [mV]".
+_DECORATION = re.compile(r"\(\D*?\)|\[.*?\]|mdc|-?(e[ck]g|lead)-?|ableitung|einthoven|[\W_](ref|[muμ]v)$")
+_OTHER_LEAD = re.compile(r"mcl\d?|mv\d|v\d?r?|c[cms]\d|v[xyz]")
+_SAYS_ECG = re.compile(r"e[ck]g|ele[ck]tro[ck]ardio|^lead\b")
+
+
+def standard_lead(name: str) -> str | None:
+    """Which of the twelve standard leads a channel's name means, such as "aVR" for "ECG AVR".
+
+    A Holter's modified limb leads (MLII) count as the leads that they stand in for.
+    """
+    return _SPELLINGS.get(_bare(name))
+
+
+def is_ecg(channel: Signal) -> bool:
+    """Whether a channel is a voltage with the name of an ECG lead."""
+    return millivolts_per(channel.unit) is not None and named_as_ecg(channel.name)
+
+
+def named_as_ecg(name: str) -> bool:
+    return bool(
+        standard_lead(name) or _OTHER_LEAD.fullmatch(_bare(name)) or _SAYS_ECG.search(name.casefold())
+    )
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\s_.:]", "", _DECORATION.sub("", name.casefold().strip()))
