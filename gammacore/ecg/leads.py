@@ -2,7 +2,8 @@
 
 import re
 
-from gammacore.signals import Signal
+from gammacore.errors import InputError
+from gammacore.signals import Channel, Record, Signal
 from gammacore.units import millivolts_per
 
 STANDARD_LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
@@ -43,6 +44,31 @@ def named_as_ecg(name: str) -> bool:
     return bool(
         standard_lead(name) or _OTHER_LEAD.fullmatch(_bare(name)) or _SAYS_ECG.search(name.casefold())
     )
+
+
+def ecg_leads(record: Record, names: tuple[str, ...] = ()) -> tuple[Channel, ...]:
+    """The channels named, in any spelling, or by default all that are named as ECG leads."""
+    if names:
+        return tuple(dict.fromkeys(_lead(record, name) for name in names))
+    if leads := tuple(channel for channel in record.channels if named_as_ecg(channel.name)):
+        return leads
+    if len(record.channels) == 1:
+        return record.channels
+    listed = ", ".join(channel.name for channel in record.channels) or "none"
+    raise InputError(f"No channel of {record.name} is named as an ECG lead. Choose among: {listed}.")
+
+
+def rhythm_lead(leads: tuple[Channel, ...]) -> Channel:
+    """Lead II where there is one, as on a printed ECG, and otherwise the first."""
+    return next((lead for lead in leads if standard_lead(lead.name) == "II"), leads[0])
+
+
+def _lead(record: Record, name: str) -> Channel:
+    if (lead := standard_lead(name)) and all(channel.name != name for channel in record.channels):
+        name = next(
+            (channel.name for channel in record.channels if standard_lead(channel.name) == lead), name
+        )
+    return record.channel(name)
 
 
 def _bare(name: str) -> str:
