@@ -1,0 +1,67 @@
+"""Where a QRS complex starts and ends."""
+
+import numpy as np
+
+from gammacore.errors import InputError
+from gammacore.signals import runs
+from gammacore.values import Samples, Value
+
+BASELINE_S = 0.02
+"""The baseline is the mean over this long, which cancels 50 Hz hum and most of 60 Hz."""
+ST_S = 0.06
+"""From the J point to the second ST measurement."""
+
+_PR_MS = 15.0
+_SMOOTHING_S = 0.004
+_PEAK_SEARCH_S = 0.06
+_QRS_SEARCH_S = 0.18
+_LULL_S = 0.016
+"""The trace is level at each peak inside the QRS, but seldom for this long."""
+_PLATEAU_S = 0.055
+"""Between two steep strokes it may be slow for longer, as in the wide S wave of a bundle branch block."""
+_MOVING, _STEEP = 0.05, 0.25
+"""Shares of the steepest slope."""
+
+
+class Fiducials(Value):
+    """Points of a beat, common to all leads, in milliseconds from the beat's mark."""
+
+    baseline_ms: float
+    onset_ms: float
+    j_ms: float
+
+    def __post_init__(self) -> None:
+        if self.onset_ms >= self.j_ms:
+            raise InputError(
+                f"The J point ({self.j_ms:g} ms) must come after the QRS onset ({self.onset_ms:g} ms).",
+                "j_ms",
+            )
+
+
+def delineate(waves: Samples, mark: int, fs: float) -> Fiducials:
+    """The points of a beat that is given as a row for each lead, with its QRS at sample `mark`.
+
+    The QRS is the stretch around the steepest slope over which the leads, taken together, keep moving.
+    """
+    sigma = max(_SMOOTHING_S * fs, 0.5)
+    lag = np.arange(-np.ceil(3 * sigma), np.ceil(3 * sigma) + 1)
+    derivative = lag * np.exp(-0.5 * (lag / sigma) ** 2)
+    slopes = [np.convolve(np.pad(wave, len(lag) // 2, "edge"), derivative, "valid") for wave in waves]
+    speed = np.linalg.norm(slopes, axis=0)
+
+    distance_s = np.abs(np.arange(len(speed)) - mark) / fs
+    steepest = int(np.argmax(speed * (distance_s <= _PEAK_SEARCH_S)))
+    peak, noise = speed[steepest], float(np.quantile(speed, 0.3))
+    speed[distance_s > _QRS_SEARCH_S] = -np.inf
+
+    def stretch(least: float, bridge_s: float, first: int, last: int) -> tuple[int, int]:
+        """From the last lasting drop below a speed before `first` to the first one after `last`."""
+        lulls = runs(speed < least)
+        lulls = lulls[lulls[:, 1] - lulls[:, 0] >= bridge_s * fs]
+        return lulls[lulls[:, 0] <= first, 1].max() - 1, lulls[lulls[:, 1] > last, 0].min()
+
+    moving = max(_MOVING * peak, min(2.5 * noise, 0.3 * peak))
+    strokes = stretch(max(_STEEP * peak, 2 * moving), _PLATEAU_S, steepest, steepest)
+    onset, j = stretch(moving, _LULL_S, *strokes)
+    onset_ms, j_ms = (round(float(1000 * (point - mark) / fs), 1) for point in (onset, j))
+    return Fiducials(baseline_ms=round(onset_ms - _PR_MS, 1), onset_ms=onset_ms, j_ms=j_ms)
