@@ -1,0 +1,123 @@
+"""What a file may leave unsaid, and how a reader asks for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from gammacore.domains import Choice, Number, Text
+from gammacore.errors import InputError
+from gammacore.settings import Settings, setting
+from gammacore.signals import Channel
+
+Preview: TypeAlias = tuple[tuple[str, ...], ...]
+"""A heading row and the first few rows below it."""
+
+TIME_UNITS = {
+    "s": "seconds",
+    "ms": "milliseconds",
+    "us": "microseconds",
+    "ns": "nanoseconds",
+    "min": "minutes",
+    "h": "hours",
+}
+_AS_STATED = "as in the file"
+
+
+class ReadOptions(Settings):
+    """Answers for a file that leaves something unsaid. What a file does state wins over them."""
+
+    title = "Reading"
+
+    fs: float | None = setting(
+        "Sampling rate",
+        Number(1e-9, 1e12),
+        default=None,
+        unit="Hz",
+        blank=_AS_STATED,
+        help="Samples per second, for a file that states no rate.",
+    )
+    unit: str | None = setting(
+        "Signal unit",
+        Text(),
+        default=None,
+        blank=_AS_STATED,
+        help="The unit, such as mV, of the channels that state none.",
+    )
+    array: str | None = setting(
+        "Array or sheet",
+        Text(),
+        default=None,
+        blank="automatic",
+        help="Which of a file's arrays, or of a workbook's sheets, holds the signals.",
+    )
+    time_column: str | None = setting(
+        "Time column",
+        Text(),
+        default=None,
+        blank="automatic",
+        help='The column that holds each row\'s time, or "none" to take the rows as consecutive samples.',
+    )
+    time_unit: str | None = setting(
+        "Time unit",
+        Choice(TIME_UNITS),
+        default=None,
+        blank=_AS_STATED,
+        help="The unit of a time column that states none.",
+    )
+    irregular: str | None = setting(
+        "Irregular times",
+        Choice({"even": "Space the rows evenly", "interpolate": "Interpolate between the rows"}),
+        default=None,
+        blank="ask",
+        advanced=True,
+        help="What to do with rows whose times follow no fixed rate: keep every value and space them evenly, "
+        "or keep the times and interpolate.",
+    )
+    channel_column: str | None = setting(
+        "Channel column",
+        Text(),
+        default=None,
+        blank="automatic",
+        advanced=True,
+        help='For a long table, the column that says which channel each row belongs to, or "none".',
+    )
+    channels_in: str | None = setting(
+        "Channels are in",
+        Choice({"columns": "Columns", "rows": "Rows"}),
+        default=None,
+        blank="automatic",
+        advanced=True,
+        help="Which way a matrix lies. Left blank, time runs along its longer side.",
+    )
+    decimal: str | None = setting(
+        "Decimal mark",
+        Choice({"point": "Point (1.5)", "comma": "Comma (1,5)"}),
+        default=None,
+        blank="automatic",
+        advanced=True,
+        help="The mark between a number's whole part and its fraction.",
+    )
+    date_order: str | None = setting(
+        "Date order",
+        Choice({"dmy": "Day first", "mdy": "Month first"}),
+        default=None,
+        blank="automatic",
+        advanced=True,
+        help="Whether 01/02/2024 is the first of February or the second of January.",
+    )
+
+
+@dataclass(eq=False)
+class Ambiguous(InputError):
+    """A file can be read in more than one way. Giving the option that `setting` names settles the question."""
+
+    message: str
+    setting: str
+    choices: Mapping[str, str] | None = None
+    """The possible answers, each with what users see, where the file limits them."""
+    preview: Preview = ()
+    channels: tuple[Channel, ...] = ()
+    """The columns as they lie in the file, at one sample a second, where the reader got that far."""
+
+    def __post_init__(self) -> None:
+        super().__init__(self.message, self.setting)

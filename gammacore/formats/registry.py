@@ -1,0 +1,56 @@
+"""The formats. Adding one takes a module and a line here."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    title: str
+    suffixes: tuple[str, ...]
+    module_name: str
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"gammacore.formats.{self.module_name}")
+
+    @property
+    def dialog_filter(self) -> str:
+        return f"{self.title} ({' '.join(f'*{suffix}' for suffix in self.suffixes)})"
+
+
+WFDB = Format("WFDB", (".hea", ".dat"), "wfdb_record")
+TEXT = Format("Text", (".csv", ".tsv", ".txt", ".tab", ".asc", ".dat"), "text")
+DICOM = Format("DICOM", (".dcm", ".dicom"), "dicom")
+
+READERS = (
+    WFDB,
+    Format("EDF and BDF", (".edf", ".bdf", ".rec"), "edf"),
+    TEXT,
+    Format("Spreadsheet", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "spreadsheet"),
+    Format("Sound", (".wav", ".flac"), "sound"),
+    Format("MATLAB", (".mat",), "matlab"),
+    Format("NumPy", (".npy", ".npz"), "npz"),
+    Format("HDF5", (".h5", ".hdf5", ".hdf"), "hdf5"),
+    DICOM,
+)
+"""Each module has `read(path, options, progress) -> Record`."""
+
+WRITERS = (
+    Format("CSV", (".csv", ".tsv"), "csv_export"),
+    Format("WFDB", (".hea",), "wfdb_export"),
+    Format("EDF+", (".edf",), "edf_export"),
+    Format("MATLAB", (".mat",), "matlab_export"),
+    Format("NumPy", (".npz",), "npz"),
+    Format("HDF5", (".h5", ".hdf5"), "hdf5"),
+)
+"""Each module has `write(path, selection, progress)`, and `paths(path, selection)` if it writes several."""
+
+SUFFIXES = {suffix: reader for reader in READERS for suffix in reader.suffixes}
+
+OPEN_FILTERS = (
+    Format("Recordings", tuple(SUFFIXES), "").dialog_filter,
+    *(reader.dialog_filter for reader in READERS),
+    "All files (*)",
+)
+EXPORT_FILTERS = tuple(writer.dialog_filter for writer in WRITERS)

@@ -1,0 +1,190 @@
+"""WFDB records: https://physionet.org/physiotools/wag/header-5.htm and signal-5.htm."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+import wfdb
+from numpy.typing import NDArray
+
+from gammacore.errors import InputError
+from gammacore.formats import limits
+from gammacore.formats.options import ReadOptions
+from gammacore.formats.wfdb_annotations import annotations_beside
+from gammacore.formats.windows import Reader, multiplexed, pieced, read_bytes
+from gammacore.progress import Progress
+from gammacore.signals import Channel, Record, distinct
+from gammacore.units import millivolts_per
+from gammacore.values import Samples
+
+_BITS_STORED = {"8": 8, "80": 8, "16": 16, "61": 16, "160": 16, "24": 24, "32": 32, "212": 12}
+_BITS_STORED_IN_THREES = {"310": 32, "311": 32}
+_FLAC = ("508", "516", "524")
+_DEFAULT_GAIN = 200.0
+_MISSING_16 = -32768
+
+
+def read(path: Path, options: ReadOptions, progress: Progress) -> Record:
+    header = wfdb.read_header(path)
+    limits.check_channels(header.n_signals)
+    record = _joined(path, header, progress) if hasattr(header, "segments") else _segment(path, header)
+    tracks, files, notices = annotations_beside(record, header.fs)
+    time = header.base_time
+    return replace(
+        record,
+        annotations=tracks,
+        clock_s=time and time.hour * 3600 + time.minute * 60 + time.second + time.microsecond / 1e6,
+        notices=record.notices + notices,
+        files=record.files + files,
+    )
+
+
+def _segment(path: Path, header: Any) -> Record:
+    """The signals that one header describes."""
+    signals = header.signals
+    if len(signals) != header.n_signals:
+        raise InputError(f"It declares {header.n_signals} signals and describes {len(signals)}.")
+    stored = defaultdict(list)
+    for signal in signals:
+        stored[signal.file_name].append(signal)
+    files = {_beside(path, name): group for name, group in stored.items() if name != "~"}
+    present = {file: _frames_in(file, group) for file, group in files.items()}
+    declared = header.n_frames or min(present.values(), default=0)
+    n_frames = min([declared, *present.values()])
+    notices = tuple(
+        f"{file.name} is cut short: it holds {count:,} of the {declared:,} frames that the header declares."
+        for file, count in present.items()
+        if count < declared
+    )
+    per_frame = [signal.samples_per_frame or 1 for signal in signals]
+    readers: list[Reader] = []
+    if len(stored) == len(files) == 1 and all(
+        signal.format == "16" and not signal.skew for signal in signals
+    ):
+        readers = _format_16(*files, signals, n_frames, per_frame)
+    elif signals:
+        readers = _any_format(path, signals, n_frames, declared, per_frame)
+    channels = tuple(
+        Channel(signal.name or "", signal.units or "mV", header.fs * count, n_frames * count, reader)
+        for signal, count, reader in zip(signals, per_frame, readers, strict=True)
+    )
+    return Record(path.stem, channels, notices=notices, files=(path, *files))
+
+
+def _beside(header: Path, name: str) -> Path:
+    if Path(name).is_absolute() or ".." in Path(name).parts or ":" in name:
+        raise InputError(f"It refers to {name}, which is outside its folder.")
+    return header.parent / name
+
+
+def _frames_in(file: Path, signals: Sequence[Any]) -> int:
+    if not file.is_file():
+        raise InputError(f"Its signal file {file.name} is missing.")
+    storage, offset = signals[0].format, signals[0].byte_offset or 0
+    if storage in _FLAC:
+        return max(int(soundfile.info(file).frames - offset) // int(signals[0].samples_per_frame or 1), 0)
+    bits = max(file.stat().st_size - offset, 0) * 8
+    if storage in _BITS_STORED:
+        samples = bits // _BITS_STORED[storage]
+    elif storage in _BITS_STORED_IN_THREES:
+        samples = bits * 3 // _BITS_STORED_IN_THREES[storage]
+    else:
+        raise InputError(f"{storage} is not a WFDB storage format.")
+    return int(samples // sum(signal.samples_per_frame or 1 for signal in signals))
+
+
+def _format_16(file: Path, signals: Sequence[Any], n_frames: int, per_frame: list[int]) -> list[Reader]:
+    """The commonest storage is a plain matrix. Reading it directly spares wfdb parsing the header again."""
+    width, edges = sum(per_frame), np.cumsum([0, *per_frame]).tolist()
+
+    def decode(start: int, stop: int) -> list[NDArray[np.int16]]:
+        offset = (signals[0].byte_offset or 0) + 2 * width * start
+        frames = np.frombuffer(read_bytes(file, offset, 2 * width * (stop - start)), "<i2").reshape(-1, width)
+        return [frames[:, edges[index] : edges[index + 1]].reshape(-1) for index in range(len(signals))]
+
+    def calibrate(index: int, digital: NDArray[np.int16], out: Samples) -> None:
+        out[:] = digital
+        if out.min() == _MISSING_16:
+            out[digital == _MISSING_16] = np.nan
+        if baseline := signals[index].baseline:
+            out -= baseline
+        out /= signals[index].adc_gain or _DEFAULT_GAIN
+
+    return multiplexed(decode, n_frames, per_frame, calibrate)
+
+
+def _any_format(
+    path: Path, signals: Sequence[Any], n_frames: int, declared: int, per_frame: list[int]
+) -> list[Reader]:
+    # A skewed signal is stored late, so the last frames of a file that is cut short cannot be completed.
+    readable = n_frames if n_frames == declared else n_frames - max(signal.skew or 0 for signal in signals)
+
+    def decode(start: int, stop: int) -> Sequence[Samples]:
+        last = max(min(stop, readable), start)
+        values: Sequence[Samples] = [np.empty(0)] * len(signals)
+        if last > start:
+            values = wfdb.read_record(path, layout="expanded", start=start, stop=last).signals.values
+        if last == stop:
+            return values
+        pairs = zip(values, per_frame, strict=True)
+        return [np.pad(each, (0, (stop - last) * count), constant_values=np.nan) for each, count in pairs]
+
+    return multiplexed(decode, n_frames, per_frame)
+
+
+def _joined(path: Path, header: Any, progress: Progress) -> Record:
+    """A multi-segment record. Channels come and go, and each segment has its own gains."""
+    pieces: dict[str, list[tuple[int, Channel]]] = defaultdict(list)
+    layout: dict[str, Channel] = {}
+    files, notices, n_frames = [path], [], 0
+    for reference, _ in progress.each(header.segments, "Reading segment headers"):
+        first, n_frames = n_frames, n_frames + reference.n_frames
+        if reference.name == "~":
+            continue
+        file = _beside(path, f"{reference.name}.hea")
+        try:
+            with limits.blaming(file, "WFDB"):
+                segment = _segment(file, wfdb.read_header(file))
+        except InputError as error:
+            notices.append(f"Segment {reference.name} is shown as missing. {error}")
+            continue
+        files += segment.files
+        notices += segment.notices
+        names = distinct(channel.name for channel in segment.channels)
+        if header.layout == "fixed" and len(layout) == len(names):
+            names = list(layout)
+        for name, channel in zip(names, segment.channels, strict=True):
+            layout.setdefault(name, channel)
+            count = round(channel.fs / header.fs)
+            length = min(channel.n_samples, reference.n_frames * count)
+            if length:
+                pieces[name].append((first * count, replace(channel, n_samples=length)))
+    if not pieces and notices:
+        raise InputError(f"None of its segments can be read. {notices[0]}")
+    channels = tuple(
+        _spliced(replace(like, name=name), pieces[name], n_frames / header.fs)
+        for name, like in layout.items()
+    )
+    return Record(path.stem, channels, notices=tuple(notices), files=tuple(dict.fromkeys(files)))
+
+
+def _spliced(like: Channel, pieces: list[tuple[int, Channel]], duration_s: float) -> Channel:
+    fs = pieces[0][1].fs if pieces else like.fs
+    scales = []
+    for _, piece in pieces:
+        ours, theirs = millivolts_per(like.unit), millivolts_per(piece.unit)
+        if piece.fs != fs or (piece.unit.casefold() != like.unit.casefold() and not (ours and theirs)):
+            raise InputError(
+                f"{like.name} changes from {like.unit} at {fs:g} Hz to {piece.unit} at {piece.fs:g} Hz."
+            )
+        scales.append(theirs / ours if ours and theirs else 1.0)
+    reader = pieced(
+        [start for start, _ in pieces],
+        [piece.n_samples for _, piece in pieces],
+        lambda index, start, stop: pieces[index][1].reader(start, stop) * scales[index],
+    )
+    return Channel(like.name, like.unit, fs, round(duration_s * fs), reader)
