@@ -1,4 +1,4 @@
-"""A project: recordings and the results made from them. Every edit yields a new project, so undo is a list."""
+"""A project: recordings and their results. Every edit yields a new project, so undo is a list of them."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -34,6 +34,14 @@ class View(Value):
     clock: bool = False
 
 
+class Link(Value):
+    """Where the samples of a recording are, when the project does not hold them."""
+
+    path: str
+    checksum: str
+    """Of the channels and their samples."""
+
+
 @dataclass(frozen=True, eq=False)
 class Recording:
     name: str
@@ -50,6 +58,10 @@ class Recording:
     revision: str = field(default_factory=new_id)
     """Changes when the samples do."""
     id: str = field(default_factory=new_id)
+    embed: bool | None = None
+    """Whether a saved project holds its samples. None: unless it is very long."""
+    link: Link | None = None
+    """The link that it was opened through, if any."""
 
     @classmethod
     def of(cls, record: Record, options: Settings | None = None) -> Self:

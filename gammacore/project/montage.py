@@ -21,13 +21,18 @@ class Lead(Value):
         """Leads with the same formula have the same samples."""
         return self.source, self.minus, self.inverted
 
+    @property
+    def edited(self) -> bool:
+        """Whether it is anything but the file's channel of that name."""
+        return self.formula != (self.name, "", False)
+
     def channel(self, record: Record) -> Channel:
         first = record.channel(self.source)
         second = record.channel(self.minus) if self.minus else None
         if second and (second.fs, second.unit) != (first.fs, first.unit):
             raise InputError(
                 f"{first.name} ({first.fs:g} Hz, {first.unit or 'no unit'}) and {second.name} "
-                f"({second.fs:g} Hz, {second.unit or 'no unit'}) need the same rate and unit to be subtracted."
+                f"({second.fs:g} Hz, {second.unit or 'no unit'}) differ in rate or unit."
             )
 
         def read(start: int, stop: int) -> Samples:

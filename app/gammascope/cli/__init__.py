@@ -1,0 +1,90 @@
+"""The command line. A command's module is imported only once it is chosen, so that help is instant.
+
+Each module has `add_arguments(parser)` and `run(arguments)`, which returns the exit status.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from gammacore.errors import InputError
+from gammacore.version import __version__
+
+
+class Command(NamedTuple):
+    module: str
+    purpose: str
+
+
+_ANALYSIS = "gammascope.cli.analyse"
+COMMANDS = {
+    "info": Command("gammascope.cli.info", "Describe a recording or a project."),
+    "envelope": Command(_ANALYSIS, "Bound the outputs of a set of filters."),
+    "fit": Command(_ANALYSIS, "Train a gamma model."),
+    "apply": Command(_ANALYSIS, "Apply a trained model to a recording."),
+    "beats": Command(_ANALYSIS, "Detect heartbeats."),
+    "measure": Command(_ANALYSIS, "Measure an ECG, as intervals over a set of filters."),
+    "batch": Command("gammascope.cli.batch", "Run a project's analyses over many files."),
+    "convert": Command("gammascope.cli.convert", "Write a recording in another format."),
+    "report": Command("gammascope.cli.report", "Write a PDF report of an ECG."),
+    "reproduce": Command("gammascope.cli.reproduce", "Repeat the experiments of the two papers."),
+    "self-test": Command("gammascope.selftest", "Check this installation."),
+}
+
+REFUSED = 2
+INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        return _command(words[0], words[1:]) if words and words[0] in COMMANDS else _window(words)
+    except InputError as error:
+        from gammascope.cli.terminal import warn
+
+        warn(str(error))
+        return REFUSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # As when piped to `head`. Python would complain again in flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except SystemExit as finished:  # argparse, after printing help or the version.
+        return int(finished.code or 0)
+
+
+def _command(name: str, words: list[str]) -> int:
+    module = import_module(COMMANDS[name].module)
+    parser = _Parser(prog=f"gammascope {name}", description=COMMANDS[name].purpose, allow_abbrev=False)
+    parser.set_defaults(command=name)
+    module.add_arguments(parser)
+    status: int = module.run(parser.parse_intermixed_args(words))
+    return status
+
+
+def _window(words: list[str]) -> int:
+    listing = "\n".join(f"  {name:<12}{command.purpose}" for name, command in COMMANDS.items())
+    parser = _Parser(
+        prog="gammascope",
+        usage="gammascope [FILE ...]\n       gammascope COMMAND ...",
+        description="Imprecise filtering, gamma-filter SVMs and ECG review. With no command, opens the window.",
+        epilog=f"commands:\n{listing}\n\n'gammascope COMMAND --help' lists a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="recordings, or a project")
+    parser.add_argument("--version", action="version", version=f"GammaScope {__version__}")
+    if words and not words[0].startswith("-") and not os.access(words[0], os.F_OK):
+        raise InputError(f"{words[0]!r} is neither a file nor one of the commands: {', '.join(COMMANDS)}.")
+    files = parser.parse_args(words).files
+    status: int = import_module("gammascope.gui").main(files)
+    return status

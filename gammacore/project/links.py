@@ -1,0 +1,116 @@
+"""Recordings that stay in their own files.
+
+A link is trusted only if the samples have the checksum that the project states. Whoever wrote the project
+therefore had those samples already, and cannot use a link to draw some other file into it.
+"""
+
+import hashlib
+import os
+import weakref
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from gammacore import formats
+from gammacore.errors import InputError
+from gammacore.parallel import parallel_map, spans
+from gammacore.progress import SILENT, Progress
+from gammacore.project.model import Link, Project, Recording, new_id
+from gammacore.project.packing import COPY_BLOCK
+from gammacore.signals import Channel, Record
+
+EMBED_LIMIT = 50_000_000
+"""Recordings with more samples than this, over all channels, are linked unless the user says otherwise."""
+
+_CHECKSUMS: weakref.WeakKeyDictionary[Record, str] = weakref.WeakKeyDictionary()
+
+
+class SourceChanged(InputError):
+    """A file can be read, but does not hold the samples that the project was made with."""
+
+
+def is_linked(recording: Recording) -> bool:
+    """Whether saving leaves its samples out of the project."""
+    if recording.problem:
+        return True
+    long = sum(channel.n_samples for channel in recording.source.channels) > EMBED_LIMIT
+    return bool(recording.source.files) and (long if recording.embed is None else not recording.embed)
+
+
+def link_to(recording: Recording, progress: Progress) -> Link:
+    source = recording.source
+    return recording.link or Link(path=str(source.files[0].absolute()), checksum=_checksum(source, progress))
+
+
+def relative_path(link: Link, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(link.path, folder)).as_posix()
+    except ValueError:  # On another drive.
+        return ""
+
+
+def follow(recording: Recording, link: Link, relative: str, folder: Path, progress: Progress) -> Recording:
+    """With the samples of its linked file, or else with the reason why they are unavailable."""
+    name = PureWindowsPath(link.path).name  # Splits at either kind of slash.
+    problem = f"{name} was not found. It was at {link.path}."
+    for path in dict.fromkeys(
+        Path(os.path.normpath(folder / place)) for place in (relative, link.path, name)
+    ):
+        # Merely looking at another computer's share would send it the user's credentials.
+        if path.drive.startswith("\\\\") and path.drive != folder.drive:
+            continue
+        with suppress(OSError):
+            if not path.is_file():
+                continue
+            try:
+                return _relinked(recording, path, progress)
+            except InputError as error:
+                problem = str(error)
+    return recording.replace(problem=problem)
+
+
+def relink(
+    project: Project,
+    recording: Recording,
+    path: str | Path,
+    progress: Progress = SILENT,
+    *,
+    accept_changes: bool = False,
+) -> Recording:
+    """A linked recording, read from `path`. If changed samples are accepted, its results go out of date."""
+    linked = recording.replace(link=link_to(recording, progress))
+    relinked = _relinked(linked, Path(path).absolute(), progress, accept_changes)
+    for montage in (recording.montage, *(result.montage for result in project.results_of(recording))):
+        montage.apply(relinked.source)  # Refuses a file that lacks a channel in use.
+    return relinked
+
+
+def _relinked(
+    recording: Recording, path: Path, progress: Progress, accept_changes: bool = False
+) -> Recording:
+    options = recording.options.changes() if recording.options else {}
+    source = formats.open_record(path, progress=progress.part(0, 0.5), **options)
+    link = Link(path=str(path), checksum=_checksum(source, progress.part(0.5, 1)))
+    same = recording.link is not None and link.checksum == recording.link.checksum
+    if not same and not accept_changes:
+        raise SourceChanged(f"The samples in {path} differ from those that the project was made with.")
+    return recording.replace(
+        source=source, link=link, problem="", revision=recording.revision if same else new_id()
+    )
+
+
+def _checksum(record: Record, progress: Progress) -> str:
+    """Of the samples, not the file: anonymising a header or adding annotations is not a change."""
+
+    def digest(block: tuple[Channel, int, int]) -> bytes:
+        channel, start, stop = block
+        samples = channel.read(start, stop)
+        whole = hashlib.sha256(f"{channel.name}\n{channel.unit}\n{float(channel.fs)!r}\n".encode())
+        whole.update(np.where(np.isnan(samples), np.nan, samples).astype("<f8", copy=False).data)
+        return whole.digest()
+
+    if record not in _CHECKSUMS:
+        blocks = [(c, *span) for c in record.channels for span in spans(0, c.n_samples, COPY_BLOCK)]
+        _CHECKSUMS[record] = hashlib.sha256(b"".join(parallel_map(digest, blocks, progress))).hexdigest()
+    return _CHECKSUMS[record]

@@ -1,0 +1,93 @@
+"""Writing a project file, whole or not at all."""
+
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gammacore.atomic import replacing
+from gammacore.errors import InputError
+from gammacore.formats import check_destination
+from gammacore.parallel import spans
+from gammacore.progress import SILENT, Progress
+from gammacore.project.layout import FORMAT, FORMAT_VERSION, SavedChannel, SavedProject, SavedRecording
+from gammacore.project.links import is_linked, link_to, relative_path
+from gammacore.project.model import Project, Recording
+from gammacore.project.packing import COPY_BLOCK, Packed, pack
+from gammacore.values import array_digest, encode
+from gammacore.version import __version__
+
+
+def save_project(project: Project, path: str | Path, progress: Progress = SILENT) -> None:
+    """Write a project. If that fails or is cancelled, a file already at `path` is left as it was."""
+    import h5py
+
+    path = Path(path).resolve()
+    _check_destination(project, path)
+    signals: dict[str, Packed] = {}
+    arrays: dict[str, NDArray[Any]] = {}
+
+    def put_array(array: NDArray[Any]) -> str:
+        arrays[name := f"arrays/{array_digest(array)}"] = array
+        return name
+
+    with replacing(path) as scratch:
+        recordings = tuple(
+            _describe(recording, f"signals/{index}", signals, path.parent, part)
+            for (index, recording), part in progress.part(0, 0.7).each(list(enumerate(project.recordings)))
+        )
+        saved = SavedProject(recordings=recordings, results=project.results, current=project.current)
+        text = json.dumps(encode(saved, put_array)).encode()
+        # From version 1.8 on, HDF5 keeps checksums of its own structure.
+        with scratch.open("w+b") as handle, h5py.File(handle, "w", libver=("v108", "v108")) as file:
+            file.attrs["format"] = np.bytes_(FORMAT)
+            file.attrs["format_version"] = FORMAT_VERSION
+            file.attrs["written_by"] = np.bytes_(__version__)
+            file["project"] = np.frombuffer(text, np.uint8)
+            file["project"].attrs["crc32"] = zlib.crc32(text)
+            file.update(arrays)
+            for (name, packed), part in progress.part(0.7, 1).each(list(signals.items())):
+                dataset = file.create_dataset(name, (packed.n_samples,), packed.dtype)
+                for (start, stop), _ in part.each(spans(0, packed.n_samples, COPY_BLOCK)):
+                    dataset[start:stop] = packed.stored(start, stop)
+        progress.check()
+
+
+def _check_destination(project: Project, path: Path) -> None:
+    check_destination([path], (file for each in project.recordings for file in each.source.files), force=True)
+    if os.access(path, os.F_OK) and not os.access(path, os.W_OK):
+        raise InputError(f"Cannot write {path}: the file is read-only.")
+
+
+def _describe(
+    recording: Recording, group: str, signals: dict[str, Packed], folder: Path, progress: Progress
+) -> SavedRecording:
+    """Its saved form. The samples to be written are added to `signals`."""
+    source = recording.source
+    link = link_to(recording, progress) if is_linked(recording) else None
+    channels = [
+        SavedChannel(name=c.name, unit=c.unit, fs=c.fs, n_samples=c.n_samples) for c in source.channels
+    ]
+    for index, packed in enumerate(() if link else pack(source, progress)):
+        signals[name := f"{group}/{index}"] = packed
+        channels[index] = channels[index].replace(dataset=name, crc32=packed.crc32, levels=packed.levels)
+    return SavedRecording(
+        id=recording.id,
+        name=recording.name,
+        revision=recording.revision,
+        channels=tuple(channels),
+        clock_s=source.clock_s,
+        notices=source.notices,
+        montage=recording.montage,
+        annotations=recording.annotations,
+        options=recording.options,
+        notes=recording.notes,
+        view=recording.view,
+        embed=recording.embed,
+        link=link,
+        relative_path=relative_path(link, folder) if link else "",
+    )

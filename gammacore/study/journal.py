@@ -1,0 +1,64 @@
+"""What a study has done so far, one line of JSON to a file. It is what lets a study resume."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from gammacore.study.worker import Outcome
+
+JOURNAL = ".journal.jsonl"
+
+
+class Journal:
+    """Outcomes stay on disk, and only their places are remembered, so a large study needs little memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / JOURNAL
+        self.recipe = ""
+        """The digest of what the latest run was asked to do."""
+        self.names: list[str] = []
+        """The files of the latest run."""
+        self._offsets: dict[str, int] = {}
+        with suppress(FileNotFoundError), self.path.open("rb") as file:
+            offset = 0
+            for line in file:
+                with suppress(ValueError, TypeError):  # A line that a crash cut short.
+                    self._note(json.loads(line), offset)
+                offset += len(line)
+
+    def begin(self, recipe: str, names: list[str], *, afresh: bool) -> None:
+        self._append({"recipe": recipe, "names": names, "afresh": afresh})
+
+    def add(self, outcome: Outcome) -> None:
+        self._append(outcome._asdict())
+
+    def forget(self, name: str) -> None:
+        self._append({"forget": name})
+
+    def get(self, name: str) -> Outcome | None:
+        if name not in self._offsets:
+            return None
+        with self.path.open("rb") as file:
+            file.seek(self._offsets[name])
+            return Outcome(**json.loads(file.readline()))
+
+    def __iter__(self) -> Iterator[tuple[str, Outcome | None]]:
+        return ((name, self.get(name)) for name in self.names)
+
+    def _append(self, entry: dict[str, object]) -> None:
+        with self.path.open("ab") as file:
+            offset = file.tell() + 1
+            file.write(b"\n" + json.dumps(entry).encode())
+        self._note(entry, offset)
+
+    def _note(self, entry: object, offset: int) -> None:
+        match entry:
+            case {"recipe": str(recipe), "names": list(names), "afresh": afresh}:
+                self.recipe, self.names = recipe, names
+                if afresh:
+                    self._offsets.clear()
+            case {"forget": str(name)}:
+                self._offsets.pop(name, None)
+            case dict():
+                self._offsets[Outcome(**entry).name] = offset

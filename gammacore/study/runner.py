@@ -1,0 +1,165 @@
+"""Handing a study's files to an executor, and collecting what comes back."""
+
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from uuid import uuid4
+
+from gammacore import formats, parallel
+from gammacore.analyses.base import Analysis
+from gammacore.atomic import replacing
+from gammacore.errors import InputError
+from gammacore.formats.csv_export import write_rows
+from gammacore.progress import SILENT, Progress
+from gammacore.project.model import Project
+from gammacore.signals import distinct
+from gammacore.study.journal import JOURNAL, Journal
+from gammacore.study.recipe import Recipe
+from gammacore.study.summary import SUMMARY, Study, project_path
+from gammacore.study.worker import Outcome, Task, process, reason, stamp
+from gammacore.version import __version__
+
+_IN_FLIGHT = 512
+"""Enough to keep a cluster busy. Submitting every file at once would take memory for each."""
+_POLL_S = 0.1
+
+
+def run_study(
+    paths: Iterable[str | Path],
+    recipe: Recipe | Project | Iterable[Analysis],
+    out: str | Path,
+    *,
+    executor: Executor | None = None,
+    force: bool = False,
+    progress: Progress = SILENT,
+) -> Study:
+    """Analyse the recordings in some files and folders. Writes a project for each, and summary.csv, in `out`.
+
+    A file that fails is a row with its reason. Running the same recipe again resumes: only the files that are
+    new, changed or failed are analysed. `force` starts afresh, replacing what `out` holds.
+    The executor's workers must see the same paths. The default is a thread to a core.
+    """
+    recipe = recipe if isinstance(recipe, Recipe) else Recipe.of(recipe)
+    folder = Path(out).resolve()
+    sources = _named(paths, folder)
+    running = folder / f".running-{uuid4().hex}"
+    try:
+        journal = _begin(folder, recipe, list(sources), force)
+        with ExitStack() as cleanup:
+            cleanup.callback(_write_summary, folder, journal)
+            executor = executor or cleanup.enter_context(ThreadPoolExecutor(parallel.CORES))
+            running.touch()
+            dispatcher = _Dispatcher(executor, journal, progress)
+            cleanup.callback(dispatcher.abandon, running)
+            dispatcher.run(
+                Task(name, Path(source), project_path(folder, name), recipe, running)
+                for name, source in sources.items()
+            )
+    except OSError as error:
+        raise InputError(f"Cannot write in {folder}: {error.strerror}.") from error
+    return Study(folder, journal)
+
+
+def _named(paths: Iterable[str | Path], folder: Path) -> dict[str, str]:
+    """Each recording by its path below the folder that they all share, so that namesakes stay apart."""
+    found = (os.path.abspath(file) for file in formats.find_recordings(paths))  # noqa: PTH100  Drops any "..".
+    files = [file for file in found if not file.endswith(SUMMARY) or not _is_summary(Path(file), folder)]
+    if not files:
+        raise InputError("No recordings were found there.")
+    try:
+        top = Path(os.path.commonpath([Path(file).parent for file in files]))
+        names = [Path(file).relative_to(top).as_posix() for file in files]
+    except ValueError:  # On several drives.
+        names = [Path(file).as_posix().replace(":", "").lstrip("/") for file in files]
+    return dict(zip(distinct(names), files, strict=True))
+
+
+def _is_summary(file: Path, folder: Path) -> bool:
+    return file.name == SUMMARY and (file.parent.resolve() == folder or file.with_name(JOURNAL).exists())
+
+
+def _begin(folder: Path, recipe: Recipe, names: list[str], force: bool) -> Journal:
+    journal, digest = Journal(folder), f"{__version__} {recipe.digest}"
+    if journal.recipe not in ("", digest) and not force:
+        raise InputError(
+            f"{folder} holds a study that was made with other settings or another version.", "force"
+        )
+    if not journal.recipe:
+        formats.check_destination(
+            [folder / SUMMARY, *(project_path(folder, name) for name in names)], force=force
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    journal.begin(digest, names, afresh=force)
+    return journal
+
+
+def _write_summary(folder: Path, journal: Journal) -> None:
+    study = Study(folder, journal)
+    with replacing(folder / SUMMARY) as scratch:
+        write_rows(scratch, study.columns, study)
+
+
+class _Dispatcher:
+    def __init__(self, executor: Executor, journal: Journal, progress: Progress) -> None:
+        self._executor, self._journal, self._progress = executor, journal, progress
+        self._pending: dict[Future[Outcome], Task] = {}
+        self._finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
+        self._done = 0
+
+    def run(self, tasks: Iterator[Task]) -> None:
+        for task in tasks:
+            self._start(task)
+            while len(self._pending) >= _IN_FLIGHT or not self._finished.empty():
+                self._collect()
+        while self._pending:
+            self._collect()
+
+    def abandon(self, running: Path) -> None:
+        """End the work that is left, and keep what it finishes meanwhile."""
+        started = [future for future in self._pending if not future.cancel()]
+        running.unlink(missing_ok=True)
+        for future in wait(started).done:
+            if not future.cancelled() and not future.exception():
+                self._journal.add(future.result())
+
+    def _start(self, task: Task) -> None:
+        earlier, present = self._journal.get(task.name), stamp(task.project)
+        if earlier and present and _is_current(earlier, task):
+            self._count()
+        elif earlier and present and earlier.written not in ([], present):
+            problem = f"{task.project.name} has been edited, so it is not replaced. Move it, and run again."
+            self._count(task.failed(problem, earlier.written))
+        else:
+            if earlier:
+                self._journal.forget(task.name)  # If this run is cancelled, its old figures must not stand.
+            try:
+                future = self._executor.submit(process, task)
+            except RuntimeError as error:
+                raise InputError(
+                    f"The workers have stopped ({error}). Run the study again to resume."
+                ) from error
+            self._pending[future] = task
+            future.add_done_callback(self._finished.put)
+
+    def _collect(self) -> None:
+        self._progress.check()
+        with suppress(Empty):
+            future = self._finished.get(timeout=_POLL_S)
+            task = self._pending.pop(future)
+            error = future.exception()
+            self._count(task.failed(reason(error)) if error else future.result())
+
+    def _count(self, outcome: Outcome | None = None) -> None:
+        if outcome:
+            self._journal.add(outcome)
+        self._done += 1
+        total = len(self._journal.names)
+        self._progress.report(self._done / total, f"{self._done:,} of {total:,} files")
+
+
+def _is_current(earlier: Outcome, task: Task) -> bool:
+    unchanged = all(stamp(file) == old for file, old in earlier.sources.items())
+    return not earlier.problem and earlier.source == str(task.source) and unchanged

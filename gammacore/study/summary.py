@@ -1,0 +1,66 @@
+"""A study's results as one table, with a row for each file."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from gammacore.project.layout import SUFFIX
+from gammacore.results import Cell, Table
+from gammacore.study.journal import Journal
+from gammacore.study.worker import Outcome
+
+SUMMARY = "summary.csv"
+OK, FAILED, NOT_RUN = "ok", "failed", "not run"
+
+
+class Study:
+    """The latest run in an output folder, finished or not."""
+
+    def __init__(self, folder: str | Path, journal: Journal | None = None) -> None:
+        self.folder = Path(folder)
+        self._journal = journal or Journal(self.folder)
+        self.counts: Counter[str] = Counter()
+        """How many files have each status."""
+        self._figures: dict[str, str] = {}  # Channels match in any letter case, so their columns do.
+        for _, outcome in self._journal:
+            self.counts[_status(outcome)] += 1
+            for column in outcome.figures if outcome else ():
+                self._figures.setdefault(column.casefold(), column)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return ("File", "Status", *self._figures.values(), "Reason", "Notices")
+
+    def __iter__(self) -> Iterator[tuple[Cell, ...]]:
+        for name, outcome in self._journal:
+            figures = {key.casefold(): cell for key, cell in outcome.figures.items()} if outcome else {}
+            remarks = (outcome.problem, outcome.notices) if outcome else ("", "")
+            yield (name, _status(outcome), *map(figures.get, self._figures), *remarks)
+
+    def table(self) -> Table:
+        return Table(name="Summary", columns=self.columns, rows=tuple(self))
+
+    def failures(self) -> Iterator[tuple[str, str]]:
+        """Each file that failed, with the reason."""
+        return ((name, outcome.problem) for name, outcome in self._journal if outcome and outcome.problem)
+
+    def file_to_open(self, name: str) -> Path | None:
+        """A row's project, or its recording if no analysis succeeded."""
+        if not (outcome := self._journal.get(name)):
+            return None
+        return project_path(self.folder, name) if outcome.written else Path(outcome.source)
+
+    def headline(self) -> str:
+        total = self.counts.total()
+        parts = (
+            f"{self.counts[status]:,} {status}" for status in (OK, FAILED, NOT_RUN) if self.counts[status]
+        )
+        return f"{total:,} file{'s' * (total != 1)}: {', '.join(parts)}."
+
+
+def project_path(folder: Path, name: str) -> Path:
+    return folder / f"{name}{SUFFIX}"
+
+
+def _status(outcome: Outcome | None) -> str:
+    return NOT_RUN if outcome is None else FAILED if outcome.problem else OK

@@ -1,0 +1,68 @@
+"""Small projects for tests, and a comparison of two."""
+
+import dataclasses
+
+import numpy as np
+
+from gammacore.analyses.beats import BeatDetection
+from gammacore.events import Events
+from gammacore.project import Project, Recording, Result
+from gammacore.project.model import View
+from gammacore.project.montage import Lead, Montage
+from gammacore.signals import Channel, Record
+
+FS = 250
+
+
+def pulses(seed=0, seconds=10):
+    """ADC counts with a spike every 0.8 s."""
+    time = np.arange(seconds * FS) / FS
+    noise = np.random.default_rng(seed).normal(0, 3, len(time))
+    return np.rint(200 * np.exp(-(((time % 0.8 - 0.4) / 0.012) ** 2)) + noise).astype("<i2")
+
+
+def write_wfdb(header, seed=0, names=("I", "II"), seconds=10, comment=""):
+    header.parent.mkdir(parents=True, exist_ok=True)
+    counts = np.column_stack([pulses(seed + 100 * index, seconds) for index in range(len(names))])
+    counts.tofile(header.with_suffix(".dat"))
+    lines = [f"{header.stem} {len(names)} {FS} {len(counts)}"]
+    lines += [f"{header.stem}.dat 16 200/mV 16 0 0 0 0 {name}" for name in names]
+    header.write_text("\n".join([*lines, f"# {comment}", ""]))
+    return header
+
+
+def project_of(record, *analyses, **changes):
+    recording = Recording.of(record).replace(**changes)
+    return Project((recording,), tuple(Result.of(recording, each) for each in analyses), recording.id)
+
+
+def edited_project(seed=0, seconds=10):
+    channels = tuple(
+        Channel.of(pulses(seed + index, seconds) / 200, FS, name, "mV")
+        for index, name in enumerate(("I", "II"))
+    )
+    leads = (
+        Lead(name="II", source="II"),
+        Lead(name="I <inverted>", source="I", inverted=True, shown=False),
+        Lead(name="III", source="II", minus="I"),
+    )
+    return project_of(
+        Record("Ünï/code", channels, clock_s=3600.5, notices=("It was repaired.",)),
+        BeatDetection(channel="II"),
+        montage=Montage(leads=leads),
+        annotations=(Events.of("Mine", [1.0, 2.5], ["V", "noise"], [0, 1.5], ["", "µ\0'\""]),),
+        notes=f"Seed {seed}\nsecond line",
+        view=View(range_s=(1.0, 4.0), layout="3x4", clock=True),
+    )
+
+
+def assert_same(found, expected):
+    assert (found.results, found.current) == (expected.results, expected.current)
+    for new, old in zip(found.recordings, expected.recordings, strict=True):
+        for field in dataclasses.fields(Recording):
+            if field.name not in ("source", "link"):
+                assert getattr(new, field.name) == getattr(old, field.name), field.name
+        assert (new.source.clock_s, new.source.notices) == (old.source.clock_s, old.source.notices)
+        for a, b in zip(new.source.channels, old.source.channels, strict=True):
+            assert (a.name, a.unit, a.fs) == (b.name, b.unit, b.fs)
+            np.testing.assert_array_equal(a.read(), b.read())
