@@ -1,7 +1,12 @@
 """Small projects for tests, and a comparison of two."""
 
 import dataclasses
+import json
+import zlib
+from functools import reduce
+from operator import getitem
 
+import h5py
 import numpy as np
 
 from gammacore.analyses.beats import BeatDetection
@@ -66,3 +71,13 @@ def assert_same(found, expected):
         for a, b in zip(new.source.channels, old.source.channels, strict=True):
             assert (a.name, a.unit, a.fs) == (b.name, b.unit, b.fs)
             np.testing.assert_array_equal(a.read(), b.read())
+
+
+def rewrite(path, where, value):
+    """Change one entry of a project file's description, and put its checksum right."""
+    with h5py.File(path, "r+") as file:
+        tree = json.loads(file["project"][()].tobytes())
+        reduce(getitem, where[:-1], tree)[where[-1]] = value
+        del file["project"]
+        file["project"] = np.frombuffer(text := json.dumps(tree).encode(), np.uint8)
+        file["project"].attrs["crc32"] = zlib.crc32(text)

@@ -18,6 +18,7 @@ from gammacore.project.layout import FORMAT, FORMAT_VERSION, SavedChannel, Saved
 from gammacore.project.links import follow
 from gammacore.project.model import Project, Recording
 from gammacore.project.packing import COPY_BLOCK, PACKED, Packed, Spool
+from gammacore.project.validation import check_types
 from gammacore.signals import Channel, Record
 from gammacore.values import Samples, array_digest, decode
 
@@ -53,13 +54,14 @@ class _Reader:
             raise InputError("It is not a GammaScope project.")
         if (version := int(attributes["format_version"])) > FORMAT_VERSION:
             raise InputError(
-                f"A newer GammaScope saved it in format {version}, and this one reads format {FORMAT_VERSION}. "
+                f"A newer GammaScope saved it in format {version}; this one reads format {FORMAT_VERSION}. "
                 "Update GammaScope to open it."
             )
         dataset = self._dataset("project")
         if zlib.crc32(text := dataset[()].tobytes()) != dataset.attrs["crc32"]:
             raise InputError("It is damaged: its description does not match its checksum.")
         saved = decode(json.loads(text), cache(self._array))
+        check_types(saved, SavedProject, "the project")
         return saved, {each.id: self._source(each, part) for each, part in progress.each(saved.recordings)}
 
     def _dataset(self, name: str) -> Any:

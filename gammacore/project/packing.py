@@ -1,6 +1,6 @@
 """Samples in their saved form: without loss, and for most instruments in two bytes each.
 
-They are held in a private spool, not read from the project file. So the file can be replaced, moved or deleted
+They are held in a private spool, not read from the project file. So the file can be replaced or deleted
 while the project is open, on any system, and a recording that undo brings back still has its samples.
 """
 

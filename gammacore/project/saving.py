@@ -1,8 +1,11 @@
 """Writing a project file, whole or not at all."""
 
+import glob
 import json
 import os
+import time
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +24,8 @@ from gammacore.project.packing import COPY_BLOCK, Packed, pack
 from gammacore.values import array_digest, encode
 from gammacore.version import __version__
 
+_ABANDONED_S = 3600
+
 
 def save_project(project: Project, path: str | Path, progress: Progress = SILENT) -> None:
     """Write a project. If that fails or is cancelled, a file already at `path` is left as it was."""
@@ -28,6 +33,7 @@ def save_project(project: Project, path: str | Path, progress: Progress = SILENT
 
     path = Path(path).resolve()
     _check_destination(project, path)
+    replaced = os.access(path, os.F_OK)
     signals: dict[str, Packed] = {}
     arrays: dict[str, NDArray[Any]] = {}
 
@@ -55,6 +61,17 @@ def save_project(project: Project, path: str | Path, progress: Progress = SILENT
                 for (start, stop), _ in part.each(spans(0, packed.n_samples, COPY_BLOCK)):
                     dataset[start:stop] = packed.stored(start, stop)
         progress.check()
+    if replaced:
+        _clear_abandoned(path)
+
+
+def _clear_abandoned(path: Path) -> None:
+    """Remove the half-written copies that were left by saves of this project which were killed."""
+    for scratch in path.parent.glob(f".gammascope-*/{glob.escape(path.name)}"):
+        with suppress(OSError):
+            if time.time() - scratch.stat().st_mtime > _ABANDONED_S:
+                scratch.unlink()
+                scratch.parent.rmdir()
 
 
 def _check_destination(project: Project, path: Path) -> None:

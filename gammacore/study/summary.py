@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gammacore.project.layout import SUFFIX
 from gammacore.results import Cell, Table
+from gammacore.signals import distinct
 from gammacore.study.journal import Journal
 from gammacore.study.worker import Outcome
 
@@ -21,11 +22,11 @@ class Study:
         self._journal = journal or Journal(self.folder)
         self.counts: Counter[str] = Counter()
         """How many files have each status."""
-        self._figures: dict[str, str] = {}  # Channels match in any letter case, so their columns do.
+        self._figures: dict[str, str] = {}
         for _, outcome in self._journal:
             self.counts[_status(outcome)] += 1
-            for column in outcome.figures if outcome else ():
-                self._figures.setdefault(column.casefold(), column)
+            for key, column in _columns(outcome).items():
+                self._figures.setdefault(key, column)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -33,7 +34,7 @@ class Study:
 
     def __iter__(self) -> Iterator[tuple[Cell, ...]]:
         for name, outcome in self._journal:
-            figures = {key.casefold(): cell for key, cell in outcome.figures.items()} if outcome else {}
+            figures = dict(zip(_columns(outcome), outcome.figures.values(), strict=True)) if outcome else {}
             remarks = (outcome.problem, outcome.notices) if outcome else ("", "")
             yield (name, _status(outcome), *map(figures.get, self._figures), *remarks)
 
@@ -64,3 +65,9 @@ def project_path(folder: Path, name: str) -> Path:
 
 def _status(outcome: Outcome | None) -> str:
     return NOT_RUN if outcome is None else FAILED if outcome.problem else OK
+
+
+def _columns(outcome: Outcome | None) -> dict[str, str]:
+    """By a key that ignores letter case, as the matching of channels does."""
+    columns = list(outcome.figures) if outcome else []
+    return dict(zip(distinct(column.casefold() for column in columns), columns, strict=True))

@@ -1,17 +1,16 @@
 import gc
 import json
-import os
 
 import h5py
 import numpy as np
 import pytest
-from project_parts import assert_same, edited_project, project_of, write_wfdb
 
 from gammacore.errors import Cancelled, InputError
 from gammacore.formats import find_recordings, open_record
 from gammacore.progress import Progress
 from gammacore.project import Project, Recording, open_project, packing, save_project
 from gammacore.signals import Channel, Record
+from project_parts import assert_same, edited_project, project_of, write_wfdb
 
 RANDOM = np.random.default_rng(0)
 SIGNALS = {
@@ -98,7 +97,7 @@ def test_cancelling_leaves_the_old_file_and_no_litter(path):
     with pytest.raises(Cancelled):
         save_project(edited_project(2), path, progress)
     assert_same(open_project(path), old)
-    assert os.listdir(path.parent) == [path.name]
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_plain_h5py_reads_the_samples(path):

@@ -28,6 +28,7 @@ COMMANDS = {
     "apply": Command(_ANALYSIS, "Apply a trained model to a recording."),
     "beats": Command(_ANALYSIS, "Detect heartbeats."),
     "measure": Command(_ANALYSIS, "Measure an ECG, as intervals over a set of filters."),
+    "spectrum": Command(_ANALYSIS, "Estimate a channel's power spectrum."),
     "batch": Command("gammascope.cli.batch", "Run a project's analyses over many files."),
     "convert": Command("gammascope.cli.convert", "Write a recording in another format."),
     "report": Command("gammascope.cli.report", "Write a PDF report of an ECG."),
@@ -68,8 +69,22 @@ def _command(name: str, words: list[str]) -> int:
     parser = _Parser(prog=f"gammascope {name}", description=COMMANDS[name].purpose, allow_abbrev=False)
     parser.set_defaults(command=name)
     module.add_arguments(parser)
-    status: int = module.run(parser.parse_intermixed_args(words))
+    arguments = parser.parse_intermixed_args(words)
+    try:
+        status: int = module.run(arguments)
+    except InputError as error:
+        raise InputError(f"{error}{_remedy(error, vars(arguments).get('flag_names', {}))}") from error
     return status
+
+
+def _remedy(error: InputError, flag_names: dict[str, str]) -> str:
+    """The flag that would put a refusal right, and the answers that it may take."""
+    if error.setting == "force":
+        return " Use --force to replace it."
+    if error.setting not in flag_names:
+        return ""
+    choices = ", ".join(getattr(error, "choices", None) or ())
+    return f" Use {flag_names[error.setting]}{f' with one of: {choices}' if choices else ''}."
 
 
 def _window(words: list[str]) -> int:
@@ -77,7 +92,7 @@ def _window(words: list[str]) -> int:
     parser = _Parser(
         prog="gammascope",
         usage="gammascope [FILE ...]\n       gammascope COMMAND ...",
-        description="Imprecise filtering, gamma-filter SVMs and ECG review. With no command, opens the window.",
+        description="Imprecise filtering, gamma SVMs and ECG review. With no command, the window opens.",
         epilog=f"commands:\n{listing}\n\n'gammascope COMMAND --help' lists a command's options.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

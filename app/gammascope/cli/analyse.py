@@ -1,0 +1,95 @@
+"""The commands that run one analysis on one recording."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gammacore import formats
+from gammacore.analyses import ANALYSES
+from gammacore.errors import InputError
+from gammacore.events import Events
+from gammacore.formats.selection import Item
+from gammacore.progress import Progress
+from gammacore.project import Recording, Result, is_project, save_project
+from gammacore.results import Curve, Envelope, Model, Output, Table, Trace
+from gammacore.signals import Record
+from gammacore.values import to_python
+from gammascope.cli.files import add_input, add_output, read_project
+from gammascope.cli.flags import add_flags, read_flags
+from gammascope.cli.terminal import print_json, print_table, progress_line, table_rows
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_output(parser, "A project (.gamma.h5), or an export (.csv, .edf, .hea, .mat, .npz, .h5).")
+    parser.add_argument(
+        "--export",
+        metavar="OUTPUT",
+        help="Export only this output, such as a table or the model's coefficients.",
+    )
+    parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
+    add_flags(parser, ANALYSES[parser.get_default("command")])
+    add_input(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    analysis, out = read_flags(arguments, ANALYSES[arguments.command]), arguments.out
+    if arguments.export and (not out or is_project(out)):
+        raise InputError("--export needs --out to name a file that is not a project.")
+    with progress_line() as progress:
+        project, recording = read_project(arguments, progress.part(0, 0.1))
+        if out:
+            _check_early(out, recording.source, arguments.force)
+        result = Result.of(recording, analysis, progress.part(0.1, 0.5))
+        summary = analysis.summary(recording.record, result.outputs, progress.part(0.5, 0.7))
+        if out and is_project(out):
+            save_project(project.having(recording).having(result), out, progress.part(0.7, 1))
+        elif out:
+            _export(arguments, recording, result, progress.part(0.7, 1))
+    if arguments.json:
+        print_json({"settings": to_python(analysis), "summary": table_rows(summary), "note": summary.note})
+    else:
+        print_table(summary)
+    return 0
+
+
+def _check_early(out: Path, source: Record, force: bool) -> None:
+    """Refuse before the work, which may be long, what would be refused after it."""
+    formats.check_destination([out], source.files, force=force)
+    if not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
+    if not is_project(out):
+        formats.export_paths(out, [Events.of("")])
+
+
+def _export(arguments: argparse.Namespace, recording: Recording, result: Result, progress: Progress) -> None:
+    """An analysis puts its chief output first. If that is no table, all that lies in time is exported."""
+    outputs: Sequence[Output] = [output for output in result.outputs if not isinstance(output, Curve)]
+    if arguments.export:
+        names = ", ".join(repr(output.name) for output in outputs)
+        outputs = [output for output in outputs if output.name.casefold() == arguments.export.casefold()]
+        if not outputs:
+            raise InputError(f"There is no output {arguments.export!r} to export. There are: {names}.")
+    if isinstance(chief := outputs[0], Table) or (isinstance(chief, Model) and arguments.export):
+        formats.export_table(arguments.out, chief if isinstance(chief, Table) else chief.coefficients())
+        return
+    record, provenance = recording.record, f"{recording.name}: {to_python(result.analysis)}"
+    items = _timed(outputs, record)
+    files = formats.export_paths(arguments.out, items, provenance=provenance)
+    formats.check_destination(files, record.files, force=arguments.force)
+    formats.export(arguments.out, items, provenance=provenance, clock_s=record.clock_s, progress=progress)
+
+
+def _timed(outputs: Sequence[Output], record: Record) -> list[Item]:
+    """The traces, bands and events, after the channels that they are drawn over."""
+    lanes = {output.lane for output in outputs if isinstance(output, Trace | Envelope)}
+    items: list[Item] = [channel for channel in record.channels if channel.name in lanes]
+    for output in outputs:
+        match output:
+            case Trace():
+                items.append(replace(output.channel(record), name=output.name))
+            case Envelope():
+                items.append(output.band(record))
+            case Events():
+                items.append(output)
+    return items

@@ -1,0 +1,56 @@
+"""`gammascope batch`: a project's analyses over many files."""
+
+import argparse
+from pathlib import Path
+
+from gammacore.formats import ReadOptions
+from gammacore.project import open_project
+from gammacore.study import Recipe, process_pool, run_study
+from gammacore.study.summary import FAILED, SUMMARY
+from gammascope.cli.flags import add_flags, read_flags, write_flags
+from gammascope.cli.terminal import progress_line, say, warn
+
+SOME_FAILED = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Run the same command again to resume. The exit status is 1 if any file failed."
+    parser.add_argument("paths", nargs="+", type=Path, metavar="FILE_OR_FOLDER", help="What to analyse.")
+    parser.add_argument(
+        "--recipe",
+        type=Path,
+        required=True,
+        metavar="PROJECT",
+        help="The project whose analyses are repeated.",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FOLDER",
+        help="For summary.csv and a project for each file.",
+    )
+    parser.add_argument(
+        "--force", action="store_true", help="Start afresh, replacing an earlier study there."
+    )
+    add_flags(parser, ReadOptions)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with process_pool() as executor, progress_line() as progress:
+        recipe = Recipe.of(open_project(arguments.recipe))
+        if answers := write_flags(recipe.options):
+            warn(f"Note: for files that do not say, the recipe answers {' '.join(answers)}.")
+        recipe = recipe.replace(options=read_flags(arguments, ReadOptions, **recipe.options.changes()))
+        study = run_study(
+            arguments.paths,
+            recipe,
+            arguments.out,
+            executor=executor,
+            force=arguments.force,
+            progress=progress,
+        )
+    for name, reason in study.failures():
+        warn(f"{name}: {reason}")
+    say(f"{study.headline()} See {arguments.out / SUMMARY}")
+    return SOME_FAILED if study.counts[FAILED] else 0

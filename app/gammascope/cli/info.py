@@ -1,0 +1,81 @@
+"""`gammascope info`: what a recording or a project holds."""
+
+import argparse
+from typing import Any
+
+from gammacore.project import Project, Recording, is_linked, is_project, open_project
+from gammacore.results import Table
+from gammacore.values import to_python
+from gammascope.cli.files import add_input, read_input
+from gammascope.cli.terminal import print_json, print_table, progress_line, say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    parser.add_argument("--json", action="store_true", help="Print JSON.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with progress_line() as progress:
+        if is_project(arguments.file) and not arguments.recording:
+            project = open_project(arguments.file, progress)
+            described = [_describe(each) | _within(project, each) for each in project.recordings]
+            shown = [each for each in described if each["id"] == project.current] or described
+            whole = (shown[0] if shown else {"channels": []}) | {"recordings": described}
+        else:
+            described = [whole := _describe(read_input(arguments, progress))]
+    if arguments.json:
+        print_json(whole)
+    else:
+        for index, each in enumerate(described):
+            if index:
+                say()
+            _print(each)
+    return 0
+
+
+def _describe(recording: Recording) -> dict[str, Any]:
+    record = recording.record
+    return {
+        "name": record.name,
+        "duration_s": record.duration_s,
+        "clock_s": record.clock_s,
+        "channels": [
+            {"name": channel.name, "unit": channel.unit, "fs": channel.fs, "n_samples": channel.n_samples}
+            for channel in record.channels
+        ],
+        "annotations": [{"name": track.name, "n_events": len(track)} for track in record.annotations],
+        "notices": list(record.notices),
+    }
+
+
+def _within(project: Project, recording: Recording) -> dict[str, Any]:
+    return {
+        "id": recording.id,
+        "link": recording.link.path if recording.link and is_linked(recording) else None,
+        "problem": recording.problem,
+        "notes": recording.notes,
+        "results": [
+            {
+                "name": result.name,
+                "analysis": result.analysis.title,
+                "settings": to_python(result.analysis),
+                "version": result.version,
+                "out_of_date": result.out_of_date(recording),
+            }
+            for result in project.results_of(recording)
+        ],
+    }
+
+
+def _print(described: dict[str, Any]) -> None:
+    say(f"{described['name']}: {described['duration_s']:.10g} s")
+    if link := described.get("link"):
+        say(described["problem"] or f"Linked to {link}")
+    rows = tuple(tuple(channel.values()) for channel in described["channels"])
+    if rows:
+        print_table(Table(name="Channels", columns=("Channel", "Unit", "Rate (Hz)", "Samples"), rows=rows))
+    for track in described["annotations"]:
+        say(f"Annotations: {track['name']}, {track['n_events']:,} events")
+    for result in described.get("results", ()):
+        say(f"Result: {result['name']} ({result['analysis']}{', out of date' * result['out_of_date']})")
