@@ -1,0 +1,31 @@
+"""Sets of filters, described without reference to a sampling rate."""
+
+from gammacore.kernels.base import KernelSet
+from gammacore.kernels.combined import Chain, Union
+from gammacore.kernels.finite import Gaussian, MovingAverage, SavitzkyGolay, WindowedFIR
+from gammacore.kernels.own import Kernels, TapBounds, load_kernels
+from gammacore.kernels.recursive import Bessel, Butterworth, ChebyshevI, ChebyshevII, Elliptic, Notch
+from gammacore.kernels.saved import BUILT_IN, delete_preset, presets, save_preset
+
+__all__ = [
+    "BUILT_IN",
+    "Bessel",
+    "Butterworth",
+    "Chain",
+    "ChebyshevI",
+    "ChebyshevII",
+    "Elliptic",
+    "Gaussian",
+    "KernelSet",
+    "Kernels",
+    "MovingAverage",
+    "Notch",
+    "SavitzkyGolay",
+    "TapBounds",
+    "Union",
+    "WindowedFIR",
+    "delete_preset",
+    "load_kernels",
+    "presets",
+    "save_preset",
+]

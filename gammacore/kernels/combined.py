@@ -1,0 +1,78 @@
+"""Sets made of other sets."""
+
+from itertools import product
+
+from gammacore.errors import InputError
+from gammacore.kernels.base import KernelSet, evenly
+from gammacore.kernels.own import TapBounds
+from gammacore.kernels.recursive import Bessel, Butterworth, Notch
+from gammacore.settings import Nested, setting
+
+
+class Union(KernelSet):
+    """Any filter of any of the sets."""
+
+    title = "Union (any of)"
+
+    sets: tuple[KernelSet, ...] = setting(
+        "Sets",
+        Nested(KernelSet, many=True),
+        default=(Butterworth(order=(2, 8)), Bessel(order=(2, 8))),
+        help="The band contains every filter of each of these.",
+    )
+
+    def label(self) -> str:
+        return " or ".join(map(_bracketed, self.sets))
+
+    def sample(self, limit: int) -> list[KernelSet]:
+        share = max(limit // len(self.sets), 1)
+        return evenly(list(dict.fromkeys(one for part in self.sets for one in part.sample(share))), limit)
+
+    def require_rate(self, fs: float, channel: str = "The signal") -> None:
+        for part in self.sets:
+            part.require_rate(fs, channel)
+
+
+class Chain(KernelSet):
+    """One filter from each set, applied in turn, in every combination."""
+
+    title = "Chain (one after another)"
+
+    stages: tuple[KernelSet, ...] = setting(
+        "Stages",
+        Nested(KernelSet, many=True),
+        default=(
+            Butterworth(order=2, cutoff_hz=(0.3, 0.67), band="highpass"),
+            Notch(quality=30),
+            Butterworth(order=4, cutoff_hz=(35, 45)),
+        ),
+        help="The signal passes through one filter from each of these.",
+    )
+
+    def check(self) -> None:
+        if any(map(_has_tap_bounds, self.stages)):
+            raise InputError("Stages: per-tap bounds cannot be a stage of a chain.", setting="stages")
+
+    def label(self) -> str:
+        return ", then ".join(map(_bracketed, self.stages))
+
+    def sample(self, limit: int) -> list[KernelSet]:
+        varying = sum(len(stage.sample(2)) > 1 for stage in self.stages)
+        share = max(int(limit ** (1 / max(varying, 1))), min(limit, 2))
+        combinations: list[tuple[KernelSet, ...]] = [()]
+        for stage in self.stages:
+            longer = [(*head, last) for head, last in product(combinations, stage.sample(share))]
+            combinations = evenly(longer, limit)
+        return [Chain(stages=stages) for stages in combinations]
+
+    def require_rate(self, fs: float, channel: str = "The signal") -> None:
+        for stage in self.stages:
+            stage.require_rate(fs, channel)
+
+
+def _bracketed(part: KernelSet) -> str:
+    return f"({part.label()})" if isinstance(part, Union | Chain) else part.label()
+
+
+def _has_tap_bounds(part: KernelSet) -> bool:
+    return isinstance(part, TapBounds) or (isinstance(part, Union) and any(map(_has_tap_bounds, part.sets)))

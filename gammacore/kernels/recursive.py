@@ -1,0 +1,198 @@
+"""The recursive (IIR) families."""
+
+from abc import abstractmethod
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import scipy
+
+from gammacore.domains import Interval, Number, Spread
+from gammacore.errors import InputError
+from gammacore.kernels.base import (
+    POSITIVE,
+    Banded,
+    Family,
+    band_setting,
+    cutoff_setting,
+    phase_setting,
+    spoken,
+    upper_setting,
+)
+from gammacore.kernels.sections import Prototype, digital
+from gammacore.settings import setting
+from gammacore.values import Samples
+
+_BOTH_WAYS = "runs the filter forwards and backwards, which squares its gain"
+
+
+class Recursive(Family):
+    @property
+    def both_ways(self) -> bool:
+        return bool(self.contents()["phase"] == "zero")
+
+    @abstractmethod
+    def sections(self, fs: float, **values: Samples) -> Samples:
+        """The second-order sections of filters of one order, given each filter's parameters."""
+
+    def along(self, name: str, ends: Interval, fractions: Samples, fs: float) -> Samples:
+        if not name.endswith("_hz"):
+            return super().along(name, ends, fractions, fs)
+        warped = super().along(name, (_warp(ends[0], fs), _warp(ends[1], fs)), fractions, fs)
+        return np.asarray(np.arctan(warped) * fs / np.pi)
+
+
+class Classical(Recursive, Banded):
+    """A family made from an analogue low-pass by the bilinear transform, as in `scipy.signal.iirfilter`."""
+
+    order: Spread[int] = setting(
+        "Order",
+        Number(1, 24, integer=True, spread=True),
+        default=(1, 13),
+        help="How steeply the filter cuts. Give one order, a range such as 1:13, or a list such as 2, 4, 8.",
+    )
+    cutoff_hz: Spread[float] = cutoff_setting()
+    upper_hz: Spread[float] = upper_setting()
+    band: str = band_setting()
+    phase: str = phase_setting(_BOTH_WAYS)
+
+    @staticmethod
+    @abstractmethod
+    def analogue(order: int, *shape: float) -> Any:
+        """The prototype's zeros, poles and gain. `shape` is the family's settings in decibels."""
+
+    def sections(self, fs: float, **values: Samples) -> Samples:
+        order = int(values["order"][0])
+        shapes = zip(*(value.tolist() for name, value in values.items() if name.endswith("_db")), strict=True)
+        prototypes = [_prototype(type(self), order, shape) for shape in list(shapes) or [()]]
+        prototype = Prototype(*map(np.array, zip(*prototypes, strict=True)))
+        upper = _warp(values["upper_hz"], fs) if "upper_hz" in values else None
+        return digital(prototype, order % 2 == 1, self.band, _warp(values["cutoff_hz"], fs), upper)
+
+    def label(self) -> str:
+        shape = [
+            f"{name.removesuffix('_db')} {spoken(value)} dB"
+            for name, value in self.parameters().items()
+            if name.endswith("_db")
+        ]
+        return self._label(f"order {spoken(self.order)}", self._edges_label(), *shape)
+
+
+def _ripple() -> Any:
+    return setting(
+        "Ripple",
+        Number(0.001, 10, spread=True),
+        default=0.5,
+        unit="dB",
+        help="How far the gain may dip in the pass band, in one pass. The cut-off is where that band ends.",
+    )
+
+
+def _attenuation() -> Any:
+    return setting(
+        "Attenuation",
+        Number(3, 160, spread=True),
+        default=40.0,
+        unit="dB",
+        help="The least by which the stop band is reduced, in one pass.",
+    )
+
+
+class Butterworth(Classical):
+    """The flattest pass band. One pass is 3 dB down at the cut-off."""
+
+    title = "Butterworth"
+
+    @staticmethod
+    def analogue(order: int, *shape: float) -> Any:
+        # Written out because importing scipy.signal takes longer than most envelopes do.
+        return np.empty(0), -np.exp(0.5j * np.pi * np.arange(1 - order, order, 2) / order), 1.0
+
+
+class Bessel(Classical):
+    """The most even delay. One pass is 3 dB down at the cut-off, as with SciPy's `norm="mag"`."""
+
+    title = "Bessel"
+
+    @staticmethod
+    def analogue(order: int, *shape: float) -> Any:
+        return scipy.signal.besselap(order, norm="mag")
+
+
+class ChebyshevI(Classical):
+    """A steep edge, for ripple in the pass band."""
+
+    title = "Chebyshev I"
+    ripple_db: Spread[float] = _ripple()
+
+    @staticmethod
+    def analogue(order: int, *shape: float) -> Any:
+        return scipy.signal.cheb1ap(order, *shape)
+
+
+class ChebyshevII(Classical):
+    """A steep edge, for ripple in the stop band. The cut-off is where the stop band begins."""
+
+    title = "Chebyshev II"
+    attenuation_db: Spread[float] = _attenuation()
+
+    @staticmethod
+    def analogue(order: int, *shape: float) -> Any:
+        return scipy.signal.cheb2ap(order, *shape)
+
+
+class Elliptic(Classical):
+    """The steepest edge, for ripple in both bands."""
+
+    title = "Elliptic"
+    order: Spread[int] = setting(
+        "Order",
+        Number(1, 24, integer=True, spread=True),
+        default=(2, 6),
+        help=Classical.described()["order"].help,
+    )
+    ripple_db: Spread[float] = _ripple()
+    attenuation_db: Spread[float] = _attenuation()
+
+    @staticmethod
+    def analogue(order: int, *shape: float) -> Any:
+        return scipy.signal.ellipap(order, *shape)
+
+    def check(self) -> None:
+        super().check()
+        if np.min(self.attenuation_db) <= np.max(self.ripple_db):
+            raise InputError("Attenuation: it must be more than the ripple.", setting="attenuation_db")
+
+
+class Notch(Recursive):
+    """The second-order notch of `scipy.signal.iirnotch`, for mains hum."""
+
+    title = "Mains notch"
+
+    frequency_hz: Spread[float] = setting(
+        "Frequency", POSITIVE, default=50.0, unit="Hz", help="The frequency that is removed."
+    )
+    quality: Spread[float] = setting(
+        "Quality",
+        Number(1, 1000, spread=True),
+        default=(10.0, 50.0),
+        help="The frequency divided by the width of the notch, 3 dB down. Higher is narrower.",
+    )
+    phase: str = phase_setting(_BOTH_WAYS)
+
+    def sections(self, fs: float, **values: Samples) -> Samples:
+        gain = 1 / (1 + _warp(values["frequency_hz"] / values["quality"], fs))
+        middle = -2 * gain * np.cos(2 * np.pi * values["frequency_hz"] / fs)
+        return np.stack([gain, middle, gain, middle, 2 * gain - 1], axis=-1)[:, None]
+
+    def label(self) -> str:
+        return self._label(f"{spoken(self.frequency_hz)} Hz", f"Q {spoken(self.quality)}")
+
+
+@lru_cache(maxsize=4096)
+def _prototype(family: type[Classical], order: int, shape: tuple[float, ...]) -> Prototype:
+    return Prototype.of(*family.analogue(order, *shape))
+
+
+def _warp(frequency_hz: Any, fs: float) -> Any:
+    return np.tan(np.pi * frequency_hz / fs)
