@@ -1,0 +1,91 @@
+"""Mercer kernels on tap vectors, and the finite features that stand in for them."""
+
+import numpy as np
+
+from gammacore.compiled import vectorised
+from gammacore.values import Indices, Samples, Value
+
+_POOL = 3000
+_NEGLIGIBLE = 1e-12
+
+
+class TapKernel(Value):
+    """exp(−‖a − b‖² / 2) or, with a degree, (1 + a·b)^degree, where a and b are tap vectors over `length`."""
+
+    length: float
+    degree: int = 0
+    landmarks: Samples
+    """The standardised tap vectors that the model is a sum over, one a row."""
+
+    def against(self, taps: Samples) -> Samples:
+        """The kernel between each landmark (row) and each column of standardised taps."""
+        a, b = self.landmarks / self.length, taps / self.length
+        if self.degree:
+            return np.asarray((1 + a @ b) ** self.degree)
+        # Two more coordinates fold the squared norms into the product.
+        a = np.column_stack([a, -(a * a).sum(axis=1) / 2, np.ones(len(a))])
+        exponent = a @ np.vstack([b, np.ones(b.shape[1]), -(b * b).sum(axis=0) / 2])
+        return np.asarray(np.exp(exponent, out=exponent))
+
+
+def nystrom(taps: Samples, length: float, degree: int, rank: int) -> tuple[TapKernel, Samples]:
+    """At most `rank` landmarks among the columns, and the matrix that turns kernel values into features.
+
+    The features' inner products are the kernel's. They are exactly so, on these columns, unless the rank
+    runs out or there are too many columns to consider them all.
+    """
+    n = taps.shape[1]
+    size = min(n, max(_POOL, rank), 8 * rank)
+    pool = np.ascontiguousarray(taps[:, np.arange(size) * n // size])
+    factor = np.zeros((min(rank, size), size))
+    chosen = _pivoted_cholesky(pool / length, degree, factor)
+    kernel = TapKernel(length=length, degree=degree, landmarks=np.ascontiguousarray(pool[:, chosen].T))
+    return kernel, np.linalg.inv(np.triu(factor[: len(chosen), chosen])).T
+
+
+def features(kernel: TapKernel, whitening: Samples, design: Samples) -> Samples:
+    """A design with its taps replaced by features."""
+    out = np.empty((1 + len(whitening), design.shape[1]))
+    out[0] = design[0]
+    for start in range(0, design.shape[1], 2048):
+        block = slice(start, start + 2048)
+        np.matmul(whitening, kernel.against(design[1:, block]), out=out[1:, block])
+    return out
+
+
+@vectorised
+def _pivoted_cholesky(points: Samples, degree: int, factor: Samples) -> Indices:
+    """Each landmark is the point that those before it explain least. Fills a row of `factor` for each."""
+    dimensions, n = points.shape
+    norms, unexplained, whole = np.zeros(n), np.empty(n), np.empty(n)
+    for d in range(dimensions):
+        for i in range(n):
+            norms[i] += points[d, i] ** 2
+    for i in range(n):
+        unexplained[i] = whole[i] = (1 + norms[i]) ** degree
+    chosen = np.empty(len(factor), np.int64)
+    for m in range(len(factor)):
+        pivot, most = -1, _NEGLIGIBLE
+        for i in range(n):
+            # The slack settles near-ties by position, so that rounding, and hence units, cannot.
+            if unexplained[i] > most * whole[i] * 1.001:
+                pivot, most = i, unexplained[i] / whole[i]
+        if pivot < 0:
+            return chosen[:m]
+        chosen[m], row = pivot, factor[m]
+        for d in range(dimensions):
+            coordinate, source = points[d, pivot], points[d]
+            for i in range(n):
+                row[i] += coordinate * source[i]
+        for i in range(n):
+            row[i] = (1 + row[i]) ** degree if degree else np.exp(row[i] - (norms[i] + norms[pivot]) / 2)
+        for earlier in range(m):
+            share, source = factor[earlier, pivot], factor[earlier]
+            for i in range(n):
+                row[i] -= share * source[i]
+        scale = 1 / np.sqrt(unexplained[pivot])
+        for i in range(n):
+            row[i] *= scale
+            unexplained[i] -= row[i] ** 2
+        unexplained[pivot] = 0.0
+    return chosen

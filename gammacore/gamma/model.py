@@ -1,0 +1,187 @@
+"""A fitted gamma model: prediction, iterated prediction and responses."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gammacore.errors import InputError
+from gammacore.gamma import rows
+from gammacore.gamma.mercer import TapKernel
+from gammacore.gamma.problem import Problem, as_signals
+from gammacore.gamma.taps import Memory, reach, taps
+from gammacore.parallel import spans
+from gammacore.values import Samples, Value
+
+_BLOCK_VALUES = 1 << 17
+
+
+class Certificate(Value):
+    """How an SVM was solved. The loss and the objective are in standardised units, if those were used."""
+
+    epsilon: float
+    delta: float
+    C: float
+    objective: float
+    gap: float
+    """The duality gap as a share of the objective: no weights could lower the objective by more."""
+    steps: int
+    samples: int
+    support_vectors: int
+    outliers: int
+
+    @property
+    def converged(self) -> bool:
+        return self.gap <= 1e-6
+
+    def loss(self, e: Samples) -> Samples:
+        excess = np.abs(e) - self.epsilon
+        clipped = np.clip(excess, 0, self.delta * self.C)
+        return clipped * (excess - clipped / 2) / self.delta
+
+
+class GammaModel(Value):
+    """y[n] = intercept + Σ weightsᵢ·xⁱ[n − delay], or the same sum over a kernel's landmarks."""
+
+    order: int
+    mu: float
+    delay: int
+    weights: Samples
+    """In the signals' units. With several inputs, a row for each. With a kernel, one for each landmark."""
+    intercept: float
+    input_centre: Samples
+    """Each input's level before the first sample and in gaps."""
+    input_scale: Samples
+    target_scale: float
+    autoregressive: bool
+    """Whether the target is the input itself."""
+    burn_in: int
+    """How many samples after the start, and after each gap, were left out as a start-up transient."""
+    kernel: TapKernel | None = None
+    certificate: Certificate | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("weights", "input_centre", "input_scale"):
+            array = np.array(getattr(self, name), np.float64)
+            array.flags.writeable = False
+            object.__setattr__(self, name, array)
+
+    @classmethod
+    def of(cls, problem: Problem, order: int, mu: float, w: Samples, **details: Any) -> Self:
+        """From weights on a problem's standardised design."""
+        scale = float(problem.target_scale[0])
+        weights, intercept = w[1:] * scale, problem.target_centre[0] + w[0] * scale
+        if "kernel" not in details:
+            weights = weights.reshape(order, -1).T / problem.scale[:, None]
+            intercept -= problem.centre @ weights.sum(axis=1)  # Every tap passes a constant unchanged.
+            weights = weights[0] if len(weights) == 1 else weights
+        return cls(
+            order=order,
+            mu=float(mu),
+            delay=problem.delay,
+            weights=weights,
+            intercept=float(intercept),
+            input_centre=problem.centre,
+            input_scale=problem.scale,
+            target_scale=scale,
+            autoregressive=problem.autoregressive,
+            burn_in=problem.burn_in,
+            **details,
+        )
+
+    @property
+    def memory_depth(self) -> float:
+        """The paper's P / μ, in samples."""
+        return self.order / self.mu
+
+    @property
+    def reach(self) -> int:
+        """How many samples of input, up to n − delay, bear on the estimate of y[n], to within rounding."""
+        return reach(self.order, self.mu)
+
+    @property
+    def resting_output(self) -> float:
+        """A linear model's output while every input stays at its centre."""
+        return self.intercept + float(self.input_centre @ np.atleast_2d(self.weights).sum(axis=1))
+
+    def predict(self, x: ArrayLike) -> Samples:
+        """The estimate of y[n] for each n. It is NaN where the input at n − delay is missing."""
+        signals = self._signals(x)
+        memory, out = self._memory(signals), np.empty(signals.shape[1])
+        for start, stop in spans(0, len(out), max(_BLOCK_VALUES // self.weights.size, 256)):
+            out[start:stop] = self._output(
+                memory.read(rows.between(start - self.delay, stop - self.delay))[1:]
+            )
+        missing = np.flatnonzero(~np.isfinite(signals).all(axis=0)) + self.delay
+        out[missing[(missing >= 0) & (missing < len(out))]] = np.nan
+        return out
+
+    def forecast(self, x: ArrayLike, steps: int) -> Samples:
+        """The `steps` samples after x, each prediction being fed back as input."""
+        forecast: Samples = self.iterate(x, [self._signals(x).shape[1]], steps)[0]
+        return forecast
+
+    def iterate(self, x: ArrayLike, starts: ArrayLike, steps: int) -> Samples:
+        """For each start, a row that forecasts x[start : start + steps] from the samples before it alone."""
+        if not self.autoregressive:
+            raise InputError("Only a model that predicts a signal from its own past can forecast.")
+        signals = self._signals(x)
+        origins, back = np.unique(np.asarray(starts, np.int64), return_inverse=True)
+        if steps < 0 or not len(origins) or origins[0] < 0 or origins[-1] > signals.shape[1]:
+            raise InputError(f"A forecast needs 0 or more steps and a start from 0 to {signals.shape[1]}.")
+        memory = self._memory(signals)
+        state = memory.read(origins[:, None] + np.array([0, 1]) - self.delay)[1:]
+        centre, scale = self.input_centre[0], self.input_scale[0]
+        known = origins + np.arange(1 - self.delay, 0)[:, None]
+        series = np.empty((len(known) + steps, len(origins)))
+        series[: len(known)] = np.where(
+            (known >= 0) & np.isfinite(signals[0, known.clip(0)]), signals[0, known.clip(0)], centre
+        )
+        with np.errstate(over="ignore", invalid="ignore"):
+            for step in range(steps):
+                series[len(known) + step] = self._output(state)
+                state[1:] = (1 - self.mu) * state[1:] + self.mu * state[:-1]
+                state[0] = (series[step] - centre) / scale
+        return series[len(known) :].T[back]
+
+    def impulse_response(self, n: int | None = None) -> Samples:
+        """A row for each input, without the delay. By default it is as long as it matters."""
+        return self._linear_weights() @ taps(np.arange(n or self.reach) == 0, self.order, self.mu).T
+
+    def frequency_response(self, cycles_per_sample: Samples) -> NDArray[np.complex128]:
+        """A row for each input, with the delay."""
+        lag = np.exp(-2j * np.pi * cycles_per_sample)
+        stage = self.mu * lag / (1 - (1 - self.mu) * lag)
+        return np.asarray(np.polynomial.polynomial.polyval(stage, self._linear_weights().T) * lag**self.delay)
+
+    def closed_loop_radius(self) -> float:
+        """The size of the largest pole once predictions are fed back. Above 1, forecasts diverge."""
+        # The state is the taps and then the predictions that are still waiting to enter them.
+        size, order = self.order + self.delay - 1, self.order
+        step = np.eye(size, k=1)
+        step[:order] = (1 - self.mu) * np.eye(order, size) + self.mu * np.eye(order, size, k=-1)
+        step[0] = np.eye(1, size, k=order)
+        step[-1 if self.delay > 1 else 0, :order] = self._linear_weights()[0]
+        return float(np.abs(np.linalg.eigvals(step)).max())
+
+    def _linear_weights(self) -> Samples:
+        if self.kernel:
+            raise InputError(
+                "A kernel model is not linear, so it has no poles, impulse or frequency response."
+            )
+        return np.atleast_2d(self.weights)
+
+    def _signals(self, x: ArrayLike) -> Samples:
+        signals = as_signals(x)
+        if len(signals) != len(self.input_centre):
+            raise InputError(f"The model takes {len(self.input_centre)} input(s), not {len(signals)}.")
+        return signals
+
+    def _memory(self, signals: Samples) -> Memory:
+        return Memory(signals, self.input_centre.copy(), self.input_scale.copy(), self.order, self.mu)
+
+    def _output(self, standardised: Samples) -> Samples:
+        if self.kernel:
+            return self.intercept + self.weights @ self.kernel.against(standardised)
+        weights = (np.atleast_2d(self.weights).T * self.input_scale).ravel()
+        return np.asarray(self.resting_output + np.einsum("i,in->n", weights, standardised))

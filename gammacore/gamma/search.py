@@ -1,0 +1,183 @@
+"""Choosing order, μ and the other open settings by their error on the validation samples."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from gammacore.domains import Spread
+from gammacore.gamma.taps import deepest_order
+from gammacore.parallel import parallel_map
+from gammacore.progress import Progress
+from gammacore.values import Samples
+
+Tuning: TypeAlias = Mapping[str, float]
+"""Values of the settings other than order and μ."""
+
+OPEN_MU = (0.01, 1.8)
+_GOLDEN = (3 - math.sqrt(5)) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    order: int
+    mu: float
+    tuning: Tuning
+    errors: Samples
+    """The mean absolute error of each batch of validation samples."""
+    weights: Samples | None = None
+    """On the standardised design, if the model is linear in it."""
+    residual_scale: float = 1.0
+
+    @cached_property
+    def score(self) -> float:
+        score = float(self.errors.sum()) / len(self.errors)
+        return score if math.isfinite(score) else math.inf
+
+    def rivals(self, best: "Trial", standard_errors: float = 1.0) -> bool:
+        """Whether validation cannot tell this from the best, comparing them batch by batch."""
+        if self.score > 2 * best.score or self.score == math.inf:
+            return self.score < 1e-9
+        excess, n = self.errors - best.errors, len(self.errors)
+        mean = self.score - best.score
+        variance = max(float(excess @ excess) / n - mean**2, 0.0) / max(n - 1, 1)
+        return mean <= standard_errors * math.sqrt(variance) + 1e-9
+
+
+Scan: TypeAlias = Callable[[float, Sequence[int], Tuning], list[Trial]]
+"""Fits each of the ascending orders at one μ."""
+
+
+def mu_grid(mu: Spread[float] | None, spacing: float) -> list[float]:
+    """Even steps in log(μ / (2 − μ)), which is the logarithm of the memory's time scale."""
+    if not (mu is None or isinstance(mu, tuple)):
+        return sorted(set(mu)) if isinstance(mu, list) else [mu]
+    low, high = mu or OPEN_MU
+    spacing = min(spacing, (_warp(high) - _warp(low)) / 4)
+    inner = range(math.ceil(_warp(low) / spacing + 0.3), math.floor(_warp(high) / spacing - 0.3) + 1)
+    return [low, *(_unwarp(step * spacing) for step in inner), high]
+
+
+def _warp(mu: float) -> float:
+    return math.log(mu / (2 - mu))
+
+
+def _unwarp(value: float) -> float:
+    return 2 / (1 + math.exp(-value))
+
+
+@dataclass
+class Search:
+    """A scan of the whole order × μ grid, then refinement round its best point."""
+
+    scan: Scan
+    orders: list[int]
+    mus: list[float]
+    options: Mapping[str, Sequence[float]]
+    """The values to try for each other setting. The first is kept unless another is clearly better."""
+    refinements: int
+    """Steps of golden-section search between the grid's values of μ."""
+    threaded: bool
+    progress: Progress
+    grid: list[Trial] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+
+    def run(self) -> Trial:
+        """The simplest model that validation cannot tell from the best."""
+        self._scan_grid()
+        best = self._refine(self._tune(min(self.grid, key=_score), 0.6), 0.7)
+        if best.tuning != self.grid[0].tuning and len(self.orders) > 1:
+            best = self._tune(
+                min([best, *self._try(best.mu, self.orders, best.tuning, 0.75)], key=_score), 0.8
+            )
+        chosen, simpler = best, [order for order in self.orders if order < best.order]
+        while simpler and not self.progress.stopped:
+            middle = len(simpler) // 2
+            candidate = self._best_of_order(simpler[middle], best.tuning)
+            if candidate.rivals(best):
+                chosen, simpler = candidate, simpler[:middle]
+            else:
+                simpler = simpler[middle + 1 :]
+        return chosen
+
+    def _scan_grid(self) -> None:
+        tuning = {name: values[0] for name, values in self.options.items()}
+        # The likeliest first, in case the search is stopped early.
+        first, *others = sorted(
+            (mu for mu in self.mus if self._allowed(mu, self.orders)), key=lambda mu: abs(mu - 0.7)
+        )
+
+        def scan(mu: float) -> list[Trial]:
+            if self.progress.stopped and mu != first:
+                return []
+            return self.scan(mu, self._allowed(mu, self.orders), tuning)
+
+        self.progress.report(0.0, "Scanning order and μ")
+        self.grid = self._map(scan, [first, *others], self.progress.part(0.0, 0.6))
+        self.trials = list(self.grid)
+
+    def _tune(self, best: Trial, done: float) -> Trial:
+        for name, values in self.options.items():
+            self.progress.report(done, "Tuning")
+
+            def vary(value: float, name: str = name, base: Trial = best) -> list[Trial]:
+                return self._try(base.mu, [base.order], {**base.tuning, name: value}, done)
+
+            others = [value for value in values if value != best.tuning[name]]
+            winner = min([best, *self._map(vary, others, self.progress.part(done, done))], key=_score)
+            if not best.rivals(winner, 2.0):
+                best = winner
+        return best
+
+    def _best_of_order(self, order: int, tuning: Tuning) -> Trial:
+        start = min((trial for trial in self.grid if trial.order == order), key=_score)
+        if start.tuning != tuning:
+            start = next(iter(self._try(start.mu, [order], tuning, 0.9)), start)
+        return self._refine(start, 0.9)
+
+    def _refine(self, best: Trial, done: float) -> Trial:
+        if not self.refinements or best.order == 1:
+            return best
+        low = max((mu for mu in self.mus if mu < best.mu), default=best.mu)
+        high = min((mu for mu in self.mus if mu > best.mu), default=best.mu)
+        for _ in range(self.refinements):
+            mu = best.mu + _GOLDEN * ((high if high - best.mu > best.mu - low else low) - best.mu)
+            trial = next(iter(self._try(mu, [best.order], best.tuning, done)), None)
+            if trial and trial.score < best.score:
+                best, mu = trial, best.mu
+            low, high = (mu, high) if mu < best.mu else (low, mu)
+        return best
+
+    def _try(self, mu: float, orders: Sequence[int], tuning: Tuning, done: float) -> list[Trial]:
+        self.progress.report(done, "Refining")
+        if self.progress.stopped or not (orders := self._allowed(mu, orders)):
+            return []
+        trials = self.scan(mu, orders, tuning)
+        self.trials += trials
+        return trials
+
+    def _map(
+        self, work: Callable[[float], list[Trial]], values: list[float], progress: Progress
+    ) -> list[Trial]:
+        if self.threaded:
+            return [trial for trials in parallel_map(work, values, progress) for trial in trials]
+        return [trial for value, _ in progress.each(values) for trial in work(value)]
+
+    @staticmethod
+    def _allowed(mu: float, orders: Sequence[int]) -> list[int]:
+        deepest = deepest_order(mu)
+        return [order for order in orders if order <= deepest]
+
+    def error_map(self) -> Samples:
+        """The grid's scores by order and μ, with NaN where none was tried."""
+        scores = np.full((len(self.orders), len(self.mus)), np.nan)
+        for trial in self.grid:
+            scores[self.orders.index(trial.order), self.mus.index(trial.mu)] = trial.score
+        return np.where(np.isfinite(scores), scores, np.nan)
+
+
+def _score(trial: Trial) -> float:
+    return trial.score

@@ -1,0 +1,159 @@
+"""The support vector gamma filter, linear or with a kernel on its taps."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gammacore.domains import Choice, Number, Spread
+from gammacore.gamma import mercer, newton, rows
+from gammacore.gamma.estimator import Effort, GammaEstimator, candidates, linear_trials
+from gammacore.gamma.model import GammaModel
+from gammacore.gamma.newton import Loss
+from gammacore.gamma.problem import Problem
+from gammacore.gamma.search import Trial, Tuning
+from gammacore.gamma.solver import solve, solve_taps
+from gammacore.progress import Progress
+from gammacore.settings import setting
+from gammacore.values import Samples
+
+EXACT_KERNEL_SAMPLES = 1200
+MAX_KERNEL_SAMPLES = 32_768
+_DEFAULT_RANK = 400
+_SEARCH_RANK = 128
+_KERNEL_EFFORT = Effort(
+    orders=(1, 2, 3, 4, 6, 8, 12, 16), most_orders=8, mu_spacing=1.0, refinements=4, samples=2048
+)
+
+
+def _optional(label: str, domain: Number, help: str) -> Any:
+    return setting(label, domain, default=None, blank="automatic", advanced=True, help=help)
+
+
+class GammaSVM(GammaEstimator):
+    """Minimises ½‖w‖² + Σ L(e), where L is zero up to ε, quadratic for a further δC, and linear beyond.
+
+    With `standardise`, ε, δ and C apply to signals of unit spread.
+    """
+
+    title = "Gamma SVM"
+
+    kernel: str = setting(
+        "Kernel",
+        Choice({"linear": "Linear", "rbf": "Non-linear (RBF)", "polynomial": "Polynomial"}),
+        default="linear",
+        help="A linear model is a filter. The others can also learn curved relationships, and take longer.",
+    )
+    epsilon: Spread[float] | None = _optional(
+        "Ignored error ε",
+        Number(0, 1e12, spread=True),
+        "Smaller errors cost nothing. In spreads of the target.",
+    )
+    delta: Spread[float] | None = _optional(
+        "Smoothing δ", Number(0, 1e15, spread=True, exclusive=True), "Higher values keep the weights smaller."
+    )
+    C: Spread[float] | None = _optional(
+        "Outlier cost C",
+        Number(0, 1e30, spread=True, exclusive=True),
+        "The most that one sample can pull. Errors beyond ε + δC count as outliers.",
+    )
+    width: Spread[float] | None = _optional(
+        "Kernel width",
+        Number(1e-3, 1e3, spread=True),
+        "How far apart, in spreads of the input, two histories may be and still count as alike.",
+    )
+    degree: int = setting(
+        "Degree", Number(2, 6, integer=True), default=3, advanced=True, help="The polynomial's highest power."
+    )
+    rank: int | None = _optional(
+        "Landmarks",
+        Number(2, 2048, integer=True),
+        "How many samples the kernel model is built on. More are slower and closer to the exact model.",
+    )
+
+    def unused(self) -> frozenset[str]:
+        return frozenset({"linear": ("width", "degree", "rank"), "rbf": ("degree",)}.get(self.kernel, ()))
+
+    def _effort(self) -> Effort:
+        return self.effort if self.kernel == "linear" else _KERNEL_EFFORT
+
+    def _options(self) -> dict[str, Sequence[float]]:
+        """Given values are absolute. Open ones are tried as multiples of the residuals' robust scale."""
+        options: dict[str, Sequence[float]] = {}
+        if self.kernel != "linear":
+            options["width"] = candidates(self.width, (1.0, 0.25, 0.5, 2.0, 4.0, 8.0))
+        for name in ("epsilon", "delta", "C"):
+            if (value := getattr(self, name)) is not None:
+                options[name] = candidates(value, ())
+        if self.delta is None and self.C is None:
+            options["ridge"] = (1.0, 1e-6, 1e-4, 1e-2, 0.1, 10.0, 100.0, 1000.0)
+        if self.delta is None or self.C is None:
+            options["knee"] = (2.0, 0.5, 1.0, 4.0, 16.0)
+        if self.epsilon is None:
+            options["tube"] = (0.0, 0.25, 1.0)
+        return options
+
+    def _scan(self, problem: Problem, mu: float, orders: Sequence[int], tuning: Tuning) -> list[Trial]:
+        X, y = problem.design(orders[-1], mu, problem.training), problem.training_target
+        if self.kernel == "linear":
+            sizes = np.array([problem.size(order) for order in orders])
+            weights, scales = newton.path(X, y, sizes, problem.prior(len(X)), *_recipe(tuning))
+            return linear_trials(problem, mu, orders, tuning, weights, scales)
+        V, trials = problem.design(orders[-1], mu, problem.validation), []
+        for order in orders:
+            k = problem.size(order)
+            kernel, whitening = self._nystrom(X[:k], tuning, min(self.rank or _SEARCH_RANK, _SEARCH_RANK))
+            w, scale = _fit_scale(problem, mercer.features(kernel, whitening, X[:k]), y, tuning)
+            errors = problem.validate(
+                np.vstack([V[:1], kernel.against(V[1:k])]), _unwhiten(w, whitening)[None]
+            )
+            trials.append(Trial(order, mu, tuning, errors[0], residual_scale=scale))
+        return trials
+
+    def _finish(self, problem: Problem, chosen: Trial, progress: Progress) -> GammaModel:
+        order, mu, tuning = chosen.order, chosen.mu, chosen.tuning
+        if self.kernel == "linear":
+            n = min(len(problem.training_target), self.effort.samples)
+            loss = newton.scaled_loss(*_recipe(tuning), chosen.residual_scale, n)
+            w, certificate = solve_taps(problem, order, mu, loss, chosen.weights, progress)
+            return GammaModel.of(problem, order, mu, w, certificate=certificate)
+        problem = replace(problem, training=rows.thinned(problem.training, MAX_KERNEL_SAMPLES))
+        X, y = problem.design(order, mu, problem.training), problem.training_target
+        kernel, whitening = self._nystrom(
+            X, tuning, self.rank or (len(y) if len(y) <= EXACT_KERNEL_SAMPLES else _DEFAULT_RANK)
+        )
+        progress.report(0.2)
+        X = mercer.features(kernel, whitening, X)
+        progress.report(0.5)
+        start, scale = None, chosen.residual_scale
+        loss = newton.scaled_loss(*_recipe(tuning), scale, len(y))
+        w, certificate = solve(X, y, problem.prior(len(X)), loss, start)
+        return GammaModel.of(
+            problem, order, mu, _unwhiten(w, whitening), kernel=kernel, certificate=certificate
+        )
+
+    def _nystrom(self, design: Samples, tuning: Tuning, rank: int) -> tuple[mercer.TapKernel, Samples]:
+        # Deep taps are smoothed or amplified, so the width is relative to the tap vectors' own spread.
+        spread = math.sqrt(design[1:].var(axis=1).sum()) or 1.0
+        degree = self.degree if self.kernel == "polynomial" else 0
+        return mercer.nystrom(design[1:], tuning["width"] * spread, degree, rank)
+
+
+def _recipe(tuning: Tuning) -> tuple[Loss, Loss]:
+    """The given ε, δ and C, with NaN for those left open, and the ratios that fill those in."""
+    epsilon, delta, C, tube, ridge, knee = (
+        float(tuning.get(name, math.nan)) for name in ("epsilon", "delta", "C", "tube", "ridge", "knee")
+    )
+    return (epsilon, delta, C), (tube, ridge, knee)
+
+
+def _fit_scale(problem: Problem, X: Samples, y: Samples, tuning: Tuning) -> tuple[Samples, float]:
+    weights, scales = newton.path(X, y, np.array([len(X)]), problem.prior(len(X)), *_recipe(tuning))
+    return weights[0], float(scales[0])
+
+
+def _unwhiten(w: Samples, whitening: Samples) -> Samples:
+    """Weights on the kernel values, from weights on the features."""
+    return np.concatenate([w[:1], w[1:] @ whitening])
