@@ -12,6 +12,29 @@ from gammacore.values import Indices, Samples, Value
 BEAT_LABELS = frozenset("NLRBAaJSVrFejnE/fQ?")
 """The WFDB annotation codes that mark a heartbeat."""
 
+MEANINGS = {
+    "N": "normal beat",
+    "L": "left bundle branch block beat",
+    "R": "right bundle branch block beat",
+    "A": "premature atrial beat",
+    "a": "aberrated premature atrial beat",
+    "J": "premature junctional beat",
+    "S": "premature supraventricular beat",
+    "V": "premature ventricular beat",
+    "F": "fusion of ventricular and normal",
+    "e": "atrial escape beat",
+    "j": "junctional escape beat",
+    "E": "ventricular escape beat",
+    "/": "paced beat",
+    "f": "fusion of paced and normal",
+    "Q": "unclassified beat",
+    "x": "non-conducted P wave",
+    "+": "rhythm change",
+    "~": "change in signal quality",
+    "|": "isolated artefact",
+}
+"""Of the commoner WFDB codes."""
+
 
 class Event(NamedTuple):
     onset_s: float

@@ -33,6 +33,10 @@ class Progress:
         """The progress of a step that takes this share of the work."""
         return replace(self, _span=(self._overall(start), self._overall(stop)))
 
+    def unwatched(self) -> "Progress":
+        """For a step that can be cancelled but is too small to move the progress bar."""
+        return replace(self, listener=None)
+
     def each(self, items: Sequence[T], message: str = "") -> Iterator[tuple[T, "Progress"]]:
         """Each item with an equal part of the work."""
         for index, item in enumerate(items):

@@ -1,1 +1,7 @@
 """The registry of analyses. Importing it makes every saved setting and result readable."""
+
+from gammacore.analyses.base import Analysis
+from gammacore.analyses.beats import BeatDetection
+from gammacore.analyses.spectrum import Spectrum
+
+ANALYSES: dict[str, type[Analysis]] = {analysis.command: analysis for analysis in (BeatDetection, Spectrum)}

@@ -1,8 +1,10 @@
 """What every analysis is."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Mapping
+from typing import ClassVar, Self
 
+from gammacore.domains import ChannelName, ChannelNames
 from gammacore.progress import SILENT, Progress
 from gammacore.results import Output, Table
 from gammacore.settings import Settings
@@ -26,6 +28,17 @@ class Analysis(Settings, ABC):
     @abstractmethod
     def label(self) -> str:
         """A short default name for the result."""
+
+    def renaming(self, names: Mapping[str, str]) -> Self:
+        """The same analysis of channels that have been given new names."""
+        changes: dict[str, object] = {}
+        for field, description in self.described().items():
+            value = getattr(self, field)
+            if value and isinstance(description.domain, ChannelName):
+                changes[field] = names.get(value, value)
+            elif value and isinstance(description.domain, ChannelNames):
+                changes[field] = tuple(names.get(name, name) for name in value)
+        return self.replace(**changes)
 
     def summary(self, record: Record, outputs: tuple[Output, ...], progress: Progress = SILENT) -> Table:
         """The headline figures, which the command line prints and a study collects."""

@@ -1,0 +1,61 @@
+"""Menus. Every action is declared once, with when it applies."""
+
+from collections.abc import Callable
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from gammascope.gui.text import menu_text
+
+Keys = str | QKeySequence.StandardKey | list[str]
+
+
+class Commands:
+    def __init__(self, window: QMainWindow) -> None:
+        self._window = window
+        self._menus = {
+            title.replace("&", ""): window.menuBar().addMenu(title)
+            for title in ("&File", "&Edit", "&View", "&Go", "&Analyse", "&Help")
+        }
+        self._conditions: dict[QAction, Callable[[], object]] = {}
+        self.actions: dict[str, QAction] = {}
+        """By their first text, less any mnemonic and ellipsis."""
+        self.places: dict[QAction, str] = {}
+
+    def menu(self, path: str) -> QMenu:
+        """A menu such as "File", or a submenu such as "File/Samples", which is made on first use."""
+        if path not in self._menus:
+            parent, _, title = path.rpartition("/")
+            self._menus[path] = self.menu(parent).addMenu(menu_text(title))
+        return self._menus[path]
+
+    def add(
+        self,
+        menu: str,
+        text: str,
+        run: Callable[[], object],
+        keys: Keys = "",
+        *,
+        when: Callable[[], object] | None = None,
+        tip: str = "",
+        checkable: bool = False,
+    ) -> QAction:
+        """Add an action to the end of a menu. It is enabled while `when` gives something true."""
+        action = QAction(text, self._window)
+        action.setShortcuts(
+            [QKeySequence(key) for key in (keys if isinstance(keys, list) else [keys]) if key]
+        )
+        action.setCheckable(checkable)
+        if tip:
+            action.setToolTip(f"{tip} ({action.shortcut().toString()})" if keys else tip)
+        action.triggered.connect(lambda: run())
+        self.menu(menu).addAction(action)
+        self.actions[text.replace("&", "").removesuffix("…")] = action
+        self.places[action] = menu
+        if when:
+            self._conditions[action] = when
+        return action
+
+    def refresh(self) -> None:
+        for action, condition in self._conditions.items():
+            action.setEnabled(bool(condition()))

@@ -1,0 +1,8 @@
+"""Reporting."""
+
+from gammascope.gui.workbench import Workbench
+
+
+class Reporting:
+    def __init__(self, bench: Workbench) -> None:
+        self.bench = bench

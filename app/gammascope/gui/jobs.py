@@ -1,0 +1,147 @@
+"""The one owner of every worker thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, QThread, Signal, Slot
+
+from gammacore.errors import Cancelled, InputError
+from gammacore.progress import Progress
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Job:
+    key: str
+    title: str
+    work: Callable[[Progress], Any]
+    done: Callable[[Any], object] | None
+    failed: Callable[[InputError], object] | None
+    status: tuple[float, str] = (0.0, "")
+    """Overwritten by the worker and polled by the status bar, so reports cannot flood the event loop."""
+    progress: Progress = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.progress = Progress(lambda *status: setattr(self, "status", status))
+
+
+class Worker(QThread):
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.job = job
+        self.value: Any = None
+        self.error: Exception | None = None
+
+    def run(self) -> None:
+        try:
+            self.value = self.job.work(self.job.progress)
+        except MemoryError:
+            self.error = InputError(f"{self.job.title or 'Drawing'} needs more memory than is free.")
+        except Exception as error:
+            self.error = error
+
+
+class Jobs(QObject):
+    """Runs work off the GUI thread and calls back on it. Of requests that share a key, the latest wins."""
+
+    changed = Signal()
+    refused = Signal(str)
+    crashed = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._workers: dict[str, Worker] = {}
+        self._waiting: dict[str, Job] = {}
+        self._closed = False
+
+    def start(
+        self,
+        key: str,
+        title: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[InputError], object] | None = None,
+        *,
+        interrupt: bool = True,
+    ) -> None:
+        """Run `work`, then `done` with its value, or `failed` with its refusal (by default, a message).
+
+        Work without a title is housekeeping: it has no progress bar and the Cancel button leaves it alone.
+        With `interrupt`, work that already has the key is cancelled, and its callbacks are never called.
+        Otherwise it finishes first, which suits live updates: a stream of requests still yields results.
+        """
+        if self._closed:
+            return
+        if interrupt:
+            self.cancel(key)
+        self._waiting[key] = Job(key, title, work, done, failed)
+        self._launch(key)
+
+    def cancel(self, key: str) -> None:
+        self._waiting.pop(key, None)
+        if worker := self._workers.get(key):
+            worker.job.progress.cancel()
+            self.changed.emit()
+
+    def cancel_titled(self) -> None:
+        for job in self.titled:
+            self.cancel(job.key)
+
+    def stop(self, key: str) -> None:
+        """Ask a search to finish with its best so far."""
+        if worker := self._workers.get(key):
+            worker.job.progress.stop()
+
+    def running(self, key: str) -> bool:
+        return any(job.key == key for job in self._wanted())
+
+    @property
+    def titled(self) -> list[Job]:
+        return [job for job in self._wanted() if job.title]
+
+    @property
+    def idle(self) -> bool:
+        return not self._workers
+
+    def shut_down(self) -> None:
+        """Cancel everything and wait, because destroying a running QThread aborts the process."""
+        self._closed = True
+        for key in list(self._workers):
+            self.cancel(key)
+        for worker in self._workers.values():
+            worker.wait()
+        self._workers.clear()
+
+    def _wanted(self) -> list[Job]:
+        jobs = [worker.job for worker in self._workers.values()] + list(self._waiting.values())
+        return [job for job in jobs if not job.progress.cancelled]
+
+    def _launch(self, key: str) -> None:
+        if key not in self._workers and key in self._waiting:
+            worker = self._workers[key] = Worker(self._waiting.pop(key))
+            worker.finished.connect(self._finish)
+            worker.start()
+        self.changed.emit()
+
+    @Slot()
+    def _finish(self) -> None:
+        worker = self.sender()
+        if not isinstance(worker, Worker) or self._workers.get(worker.job.key) is not worker:
+            return
+        worker.wait()
+        job = worker.job
+        del self._workers[job.key]
+        self._launch(job.key)
+        if job.progress.cancelled or isinstance(worker.error, Cancelled):
+            return
+        if isinstance(worker.error, InputError):
+            if job.failed:
+                job.failed(worker.error)
+            else:
+                self.refused.emit(str(worker.error))
+        elif worker.error:
+            self.crashed.emit(worker.error)
+        elif job.done:
+            job.done(worker.value)

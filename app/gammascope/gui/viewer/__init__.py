@@ -1,0 +1,1 @@
+"""The stacked channels on their time axis, and the overview beneath them."""

@@ -1,0 +1,72 @@
+"""The extremes of a signal at every zoom, so that drawing costs the same for a second as for a day."""
+
+import math
+
+import numpy as np
+
+from gammacore.domains import Interval
+from gammacore.values import Samples
+
+BLOCK = 2**18
+"""The samples added at a time. Every bin size divides it."""
+_GROWTH = 4
+_FEWEST_BINS = 1024
+
+
+class Pyramid:
+    """Minima and maxima of samples `start` to `stop`, in bins of `finest` samples and up. NaN is skipped.
+
+    A worker fills it from left to right while the GUI thread draws what is there.
+    """
+
+    def __init__(self, fs: float, start: int, stop: int, finest: int) -> None:
+        self.fs, self.start, self.stop, self.finest = fs, start, stop, finest
+        self.filled = start
+        self._levels: dict[int, Samples] = {}
+        size = finest
+        while not self._levels or (size <= BLOCK and (stop - start) // size >= _FEWEST_BINS):
+            self._levels[size] = np.full((2, -((start - stop) // size)), np.nan)
+            size *= _GROWTH
+
+    def extend(self, low: Samples, high: Samples) -> None:
+        """Add the next block. For a plain signal, `low` and `high` are the same."""
+        offset, count, held = self.filled - self.start, len(low), 1
+        for size, level in self._levels.items():
+            if size > held:
+                firsts = np.arange(0, len(low), size // held)
+                low, high, held = np.fmin.reduceat(low, firsts), np.fmax.reduceat(high, firsts), size
+            level[:, offset // size : offset // size + len(low)] = low, high
+        self.filled += count
+
+    def samples(self, range_s: Interval) -> tuple[Samples, Samples]:
+        """The times and values in a range and just beyond it. Only for a pyramid whose `finest` is 1."""
+        first = max(math.floor(range_s[0] * self.fs), self.start)
+        last = max(min(math.ceil(range_s[1] * self.fs) + 1, self.stop), first)
+        return np.arange(first, last) / self.fs, self._levels[1][0, first - self.start : last - self.start]
+
+    def columns(self, range_s: Interval, count: int) -> tuple[Samples, Samples]:
+        """The least and greatest value that the curve takes in each of `count` equal parts of a range.
+
+        Neighbours overlap, so drawing each as a vertical line gives an unbroken curve. NaN is no signal.
+        """
+        edges = np.linspace(range_s[0] * self.fs - self.start, range_s[1] * self.fs - self.start, count + 1)
+        size = max((size for size in self._levels if 2 * size <= edges[1] - edges[0]), default=self.finest)
+        edges /= size
+        level = self._levels[size]
+        first, last = np.clip([math.floor(edges[0]), math.floor(edges[-1]) + 2], 0, level.shape[1])
+        bins = np.full((2, last - first + 3), np.nan)  # Columns beyond the ends land on the NaN around them.
+        bins[:, 1:-2] = level[:, first:last]
+        edges = np.clip(edges - first + 1, 0, last - first + 1)
+        return _reduce(np.fmin, bins[0], edges, size), _reduce(np.fmax, bins[1], edges, size)
+
+
+def _reduce(extreme: np.ufunc, values: Samples, edges: Samples, size: int) -> Samples:
+    below = edges.astype(np.intp)
+    if size > 1:  # A bin that straddles an edge counts on both sides.
+        inside, at_edges = extreme.reduceat(values, below)[:-1], values[below]
+    else:  # Samples are joined by straight lines, which cross the edges.
+        above = np.ceil(edges).astype(np.intp)
+        inside = np.where(above[:-1] < above[1:], extreme.reduceat(values, above)[:-1], np.nan)
+        at_edges = values[below] + (edges - below) * (values[above] - values[below])
+    result: Samples = extreme(inside, extreme(at_edges[:-1], at_edges[1:]))
+    return result

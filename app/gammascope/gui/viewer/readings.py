@@ -1,0 +1,71 @@
+"""Exact values under the pointer and between the calipers. These read samples, so workers call them."""
+
+import math
+
+from gammacore.signals import BandChannel, Channel, Signal
+from gammacore.units import millivolts_per
+from gammascope.gui.text import number_text
+from gammascope.gui.viewer.lanes import Lane
+
+
+def describe(lane: Lane, time_s: float) -> str:
+    """Each signal's value, and each band's bounds, width and the filters that attain them."""
+    parts = []
+    for layer in lane.layers:
+        signal = layer.source.signal
+        index = nearest(signal, time_s)
+        if layer.source.failed or not 0 <= index < signal.n_samples:
+            continue
+        if isinstance(signal, BandChannel):
+            lower, upper = _bounds(signal, index)
+            if math.isfinite(lower):
+                lowest, highest = signal.attaining(index)
+                parts.append(
+                    f"lower {number_text(lower)} ({lowest}), upper {number_text(upper)} ({highest}), "
+                    f"width {_amount(upper - lower, lane.unit, 3)}"
+                )
+        elif layer.style in ("signal", "line"):
+            value = sample(signal, time_s)
+            parts.append(f"{layer.name} {_amount(value, lane.unit) if math.isfinite(value) else 'missing'}")
+    return "   ·   ".join(parts)
+
+
+def measure(lane: Lane, first_s: float, second_s: float) -> tuple[str, float, float]:
+    """The calipers' reading, and the signal's values at their two ends."""
+    signal = lane.layers[0].source.signal
+    first_s, second_s = (nearest(signal, time_s) / signal.fs for time_s in (first_s, second_s))
+    span_s = abs(second_s - first_s)
+    parts = [f"{number_text(span_s * 1000)} ms" if span_s < 10 else f"{number_text(span_s)} s"]
+    if 0.1 <= span_s <= 6:
+        parts.append(f"{60 / span_s:.0f} bpm")
+    scale, unit = (scale, "mV") if lane.ecg and (scale := millivolts_per(lane.unit)) else (1.0, lane.unit)
+    first, second = (
+        sample(signal, time_s) if isinstance(signal, Channel) else math.nan for time_s in (first_s, second_s)
+    )
+    if math.isfinite(second - first):
+        parts.append(_amount((second - first) * scale, unit, 3))
+    for layer in lane.layers:
+        if isinstance(band := layer.source.signal, BandChannel) and not layer.source.failed:
+            (low_1, high_1), (low_2, high_2) = (_bounds(band, nearest(band, t)) for t in (first_s, second_s))
+            if math.isfinite(low_1 + low_2):
+                least, greatest = (low_2 - high_1) * scale, (high_2 - low_1) * scale
+                parts.append(f"band {number_text(least, 3)} to {_amount(greatest, unit, 3)}")
+    return "  ·  ".join(parts), first, second
+
+
+def nearest(signal: Signal, time_s: float) -> int:
+    return round(time_s * signal.fs)
+
+
+def sample(channel: Channel, time_s: float) -> float:
+    index = nearest(channel, time_s)
+    return float(next(iter(channel.read(index, index + 1)), math.nan))
+
+
+def _bounds(band: BandChannel, index: int) -> tuple[float, float]:
+    window = band.read(index, index + 1)
+    return (float(window.lower[0]), float(window.upper[0])) if len(window.lower) else (math.nan, math.nan)
+
+
+def _amount(value: float, unit: str, digits: int = 4) -> str:
+    return f"{number_text(value, digits)} {unit}".strip()

@@ -1,0 +1,121 @@
+"""One signal, and as much of it as has been read for drawing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gammacore.domains import Interval
+from gammacore.progress import Progress
+from gammacore.signals import BandChannel, Channel
+from gammascope.gui.viewer.pyramid import BLOCK, Pyramid
+
+WHOLE_BINS = 2**17
+"""The most bins that the summary of a whole signal has, so that memory does not grow with its length."""
+_ZOOM_IN_RESERVE = 8
+_BLOCKIEST = 8
+
+
+class Stretch(NamedTuple):
+    """A stretch of a signal's values, and of a band's widths and edge zones."""
+
+    value: Pyramid
+    width: Pyramid | None
+    edge: Pyramid | None
+
+    @property
+    def complete(self) -> bool:
+        return self.value.filled >= self.value.stop
+
+
+class Source:
+    def __init__(self, signal: Channel | BandChannel) -> None:
+        self.signal = signal
+        self.near: Stretch | None = None
+        """In detail, around the page."""
+        self.whole: Stretch | None = None
+        self.failed = False
+
+    def best(self, range_s: Interval, columns: int) -> Stretch | None:
+        """What to draw a page from: the right data if it is here, or else something close while it comes."""
+        spacing = self._spacing(range_s, columns)
+        stretches = [
+            stretch
+            for stretch in (self.near, self.whole)
+            if stretch and stretch.value.finest <= _BLOCKIEST * spacing
+        ]
+        return max(stretches, key=lambda s: (self._covered(s, range_s), -s.value.finest), default=None)
+
+    def has(self, range_s: Interval, columns: int, margin: float = 0.0) -> bool:
+        """Whether a page, and `margin` pages on either side, can be drawn in full detail."""
+        return any(
+            stretch.value.finest <= self._spacing(range_s, columns)
+            and self._covered(stretch, _widened(range_s, margin)) == 1
+            for stretch in (self.near, self.whole)
+            if stretch
+        )
+
+    def read_near(self, range_s: Interval, columns: int, margin: float, progress: Progress) -> None:
+        finest = 2 ** math.floor(math.log2(max(self._spacing(range_s, columns) / _ZOOM_IN_RESERVE, 1)))
+        stretch = self._empty(*self._window(_widened(range_s, margin)), finest)
+        while not stretch.complete:
+            self._read_block(stretch, progress)
+        self.near = stretch
+
+    def read_more(self, progress: Progress) -> None:
+        """Add one block to the summary of the whole signal."""
+        if not self.whole:
+            finest = 2 ** math.ceil(math.log2(max(self.signal.n_samples / WHOLE_BINS, 1)))
+            self.whole = self._empty(0, self.signal.n_samples, finest)
+        if not self.whole.complete:
+            self._read_block(self.whole, progress)
+
+    @property
+    def share_read(self) -> float:
+        if self.failed or not self.signal.n_samples:
+            return 1.0
+        return self.whole.value.filled / self.signal.n_samples if self.whole else 0.0
+
+    def _empty(self, start: int, stop: int, finest: int) -> Stretch:
+        def pyramid() -> Pyramid:
+            return Pyramid(self.signal.fs, start, stop, min(finest, BLOCK))
+
+        if isinstance(self.signal, BandChannel):
+            return Stretch(pyramid(), pyramid(), pyramid())
+        return Stretch(pyramid(), None, None)
+
+    def _read_block(self, stretch: Stretch, progress: Progress) -> None:
+        progress.check()
+        start = stretch.value.filled
+        stop = min(start + BLOCK, stretch.value.stop)
+        if isinstance(self.signal, Channel):
+            samples = self.signal.read(start, stop)
+            stretch.value.extend(samples, samples)
+        elif stretch.width and stretch.edge:
+            band = self.signal.read(start, stop, progress.unwatched())
+            width, edge = band.width, band.edge.astype(np.float64)
+            stretch.width.extend(width, width)
+            stretch.edge.extend(edge, edge)
+            stretch.value.extend(band.lower, band.upper)
+
+    def _window(self, range_s: Interval) -> tuple[int, int]:
+        """With one more sample at each end, so that lines reach the sides of the page."""
+        start, stop = self.signal.window(range_s)
+        return self.signal.clip(start - 1, stop + 1)
+
+    def _covered(self, stretch: Stretch, range_s: Interval) -> float:
+        start, stop = self._window(range_s)
+        overlap = min(stop, stretch.value.filled) - max(start, stretch.value.start)
+        return overlap / (stop - start) if stop > start else 1.0
+
+    def _length(self, range_s: Interval) -> float:
+        return (range_s[1] - range_s[0]) * self.signal.fs
+
+    def _spacing(self, range_s: Interval, columns: int) -> float:
+        """Samples to a column of pixels, and at least 1."""
+        return max(self._length(range_s) / max(columns, 1), 1.0)
+
+
+def _widened(range_s: Interval, pages: float) -> Interval:
+    margin_s = pages * (range_s[1] - range_s[0])
+    return range_s[0] - margin_s, range_s[1] + margin_s

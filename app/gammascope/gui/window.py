@@ -1,0 +1,212 @@
+"""The main window, which only puts the parts together."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolButton, QVBoxLayout, QWidget
+
+from gammacore.project import is_project
+from gammascope.gui import crashes
+from gammascope.gui.bars import JobBar, MessageBar, Readout
+from gammascope.gui.docks import Docks
+from gammascope.gui.features.exporting import Exporting
+from gammascope.gui.features.helping import Helping
+from gammascope.gui.features.importing import Importing
+from gammascope.gui.features.moving import Moving
+from gammascope.gui.features.opening import Opening
+from gammascope.gui.features.reporting import Reporting
+from gammascope.gui.features.saving import Saving
+from gammascope.gui.features.studies import Studies
+from gammascope.gui.features.viewing import Viewing
+from gammascope.gui.panels.annotations import AnnotationsPanel
+from gammascope.gui.panels.base import Panel
+from gammascope.gui.panels.diagnostics import DiagnosticsPanel
+from gammascope.gui.panels.gamma_model import GammaModelPanel
+from gammascope.gui.panels.kernel_set import KernelSetPanel
+from gammascope.gui.panels.measurements import MeasurementsPanel
+from gammascope.gui.panels.notes import NotesPanel
+from gammascope.gui.panels.results import ResultsPanel
+from gammascope.gui.panels.signals import SignalsPanel
+from gammascope.gui.panels.spectrum import SpectrumPanel
+from gammascope.gui.theme import icon
+from gammascope.gui.viewer.viewer import Viewer
+from gammascope.gui.welcome import Welcome
+from gammascope.gui.workbench import Workbench
+
+P = TypeVar("P", bound=Panel)
+
+PANELS: tuple[type[Panel], ...] = (
+    SignalsPanel,
+    ResultsPanel,
+    KernelSetPanel,
+    GammaModelPanel,
+    DiagnosticsPanel,
+    MeasurementsPanel,
+    AnnotationsPanel,
+    SpectrumPanel,
+    NotesPanel,
+)
+_ICONS = {
+    "Open": "open",
+    "Save": "save",
+    "Undo": "undo",
+    "Redo": "redo",
+    "3×4 Layout": "layout",
+    "Calipers": "calipers",
+    "Annotate": "annotate",
+    "Report": "report",
+}
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.bench = bench = Workbench(self)
+        commands, document = bench.commands, bench.document
+        self.viewer = Viewer(bench)
+        commands.add(
+            "Edit", "&Undo", document.undo, QKeySequence.StandardKey.Undo, when=lambda: document.undo_label
+        )
+        commands.add(
+            "Edit", "&Redo", document.redo, ["Ctrl+Shift+Z", "Ctrl+Y"], when=lambda: document.redo_label
+        )
+        self.opening = Opening(bench)
+        self.importing = Importing(bench)
+        commands.menu("File").addSeparator()
+        self.saving = Saving(bench)
+        commands.menu("File").addSeparator()
+        self.exporting = Exporting(bench)
+        self.reporting = Reporting(bench)
+        self.viewing = Viewing(bench, self.viewer.view)
+        self.moving = Moving(bench, self.viewer)
+        self.helping = Helping(bench)
+        self.panels = [panel(bench) for panel in PANELS]
+        self.studies = Studies(bench)
+        commands.menu("Analyse").addSeparator()
+        commands.add("Analyse", "&Cancel", bench.jobs.cancel_titled, "Ctrl+.", when=lambda: bench.jobs.titled)
+        commands.menu("File").addSeparator()
+        commands.add("File", "&Quit", self.close, "Ctrl+Q")
+        commands.menu("View").addSeparator()
+
+        self.welcome = Welcome(self.opening)
+        self.messages = MessageBar()
+        self.readout = Readout()
+        self.job_bar = JobBar(bench.jobs)
+        self._pages = QStackedWidget()
+        self._shown_id: str | None = None
+        self.resize(1366, 740)
+        if isinstance(geometry := QSettings().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        self._build_centre()
+        self._build_toolbar()
+        self.docks = Docks(bench, self.panels)
+        self._build_status_bar()
+        self.setAcceptDrops(True)
+
+        bench.open_requested.connect(self.open)
+        bench.message.connect(self.messages.say)
+        bench.status.connect(self.readout.remark)
+        bench.jobs.crashed.connect(self.report_crash)
+        self.viewer.view.pointed.connect(self.readout.point)
+        self.viewer.view.relabel_requested.connect(self.panel(AnnotationsPanel).relabel)
+        document.changed.connect(self._follow)
+        document.changed.emit()
+
+    def panel(self, kind: type[P]) -> P:
+        return next(panel for panel in self.panels if isinstance(panel, kind))
+
+    def open(self, path: Path) -> None:
+        self.messages.hide()
+        (self.saving if is_project(path) else self.importing).open(path)
+
+    def report_crash(self, error: BaseException) -> None:
+        crashes.report(error, self)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                self.bench.open_requested.emit(Path(url.toLocalFile()))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
+            self._set_icons()
+        super().changeEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.saving.may_close():
+            event.ignore()
+            return
+        self.bench.jobs.shut_down()
+        self.saving.closed()
+        self.docks.remember()
+        QSettings().setValue("geometry", self.saveGeometry())
+
+    def _build_centre(self) -> None:
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.viewer)
+        centre = QWidget()
+        column = QVBoxLayout(centre)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(0)
+        column.addWidget(self.messages)
+        column.addWidget(self._pages, stretch=1)
+        self.setCentralWidget(centre)
+
+    def _build_toolbar(self) -> None:
+        toolbar = self.addToolBar("Toolbar")
+        toolbar.setObjectName("Toolbar")
+        toolbar.setMovable(False)
+        toolbar.toggleViewAction().setVisible(False)
+        toolbar.setIconSize(QSize(18, 18))
+        toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        actions = self.bench.commands.actions
+        for name in _ICONS:
+            if name == "3×4 Layout":
+                toolbar.addSeparator()
+                toolbar.addWidget(self.viewing.time_button)
+                toolbar.addWidget(self.viewing.gain_button)
+            elif name in ("Undo", "Calipers", "Report"):
+                toolbar.addSeparator()
+            if name in actions:
+                actions[name].setIconText(name)
+                actions[name].setIconVisibleInMenu(False)
+                toolbar.addAction(actions[name])
+        self._set_icons()
+
+    def _set_icons(self) -> None:
+        for name, drawing in _ICONS.items():
+            if action := self.bench.commands.actions.get(name):
+                action.setIcon(icon(drawing))
+
+    def _build_status_bar(self) -> None:
+        for panel in self.panels:
+            if panel.area == Qt.DockWidgetArea.BottomDockWidgetArea:
+                button = QToolButton(autoRaise=True)
+                button.setDefaultAction(self.docks.switches[panel.title])
+                self.statusBar().addPermanentWidget(button)
+        self.statusBar().addPermanentWidget(self.readout, stretch=1)
+        self.statusBar().addPermanentWidget(self.job_bar)
+        self.statusBar().setSizeGripEnabled(False)
+
+    def _follow(self) -> None:
+        document, actions = self.bench.document, self.bench.commands.actions
+        recording = document.recording
+        name = document.path.name if document.path else recording.name if recording else ""
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – GammaScope" if name else "GammaScope[*]")
+        self.setWindowModified(document.modified)
+        actions["Undo"].setText(f"&Undo {document.undo_label}".strip())
+        actions["Redo"].setText(f"&Redo {document.redo_label}".strip())
+        if (shown_id := recording.id if recording else "") != self._shown_id:
+            self._shown_id = shown_id
+            self.docks.set_shown(recording is not None)
+            page = self.viewer if recording else self.welcome
+            self._pages.setCurrentWidget(page)
+            page.setFocus()
+            if recording:
+                self.messages.say(recording.problem or " ".join(recording.source.notices))

@@ -1,0 +1,100 @@
+"""The power spectrum of a stretch of one channel."""
+
+import numpy as np
+
+from gammacore.analyses.base import Analysis
+from gammacore.domains import ChannelName, Interval, TimeRange
+from gammacore.errors import InputError
+from gammacore.progress import SILENT, Progress
+from gammacore.results import Curve, Line, Output, Ribbon, Table
+from gammacore.settings import setting
+from gammacore.signals import Channel, Record, runs
+from gammacore.values import Samples
+
+_SHORTEST_SEGMENT = 16
+_LONGEST_SEGMENT = 2**13
+_SEGMENTS_AT_ONCE = 64
+_FLOOR_DB = -120.0
+
+
+class Spectrum(Analysis):
+    title = "Spectrum"
+    command = "spectrum"
+
+    channel: str | None = setting(
+        "Channel", ChannelName(), default=None, blank="the first", help="The channel whose spectrum is taken."
+    )
+    range_s: Interval | None = setting(
+        "Range", TimeRange(), default=None, unit="s", blank="all", help="The stretch of time to use."
+    )
+
+    def inputs(self, record: Record) -> tuple[str, ...]:
+        return (self.channel or next((channel.name for channel in record.channels), ""),)
+
+    def label(self) -> str:
+        return f"Spectrum of {self.channel}" if self.channel else "Spectrum"
+
+    def run(self, record: Record, progress: Progress = SILENT) -> tuple[Output, ...]:
+        channel = record.channel(*self.inputs(record))
+        hz, density = welch(channel, self.range_s, progress)
+        unit = f" ({channel.unit}²/Hz)" if channel.unit else " (per Hz)"
+        peak = 1 + int(np.argmax(density[1:]))
+        headline = (channel.name, float(hz[peak]), float(density[peak]), float(hz[1]))
+        return (
+            Table(
+                name="Peak",
+                columns=("Channel", "Peak (Hz)", f"Density{unit}", "Resolution (Hz)"),
+                rows=(headline,),
+            ),
+            Table(
+                name="Density",
+                columns=("Frequency (Hz)", f"Density{unit}"),
+                rows=tuple(zip(hz.tolist(), density.tolist(), strict=True)),
+            ),
+            Curve(
+                name="Spectrum",
+                x_label="Frequency (Hz)",
+                y_label="dB",
+                series=(Line(name=channel.name, x=hz, y=decibels(density / (density[peak] or 1.0))),),
+                note=f"0 dB is the peak: {density[peak]:.3g}{unit} at {hz[peak]:.3g} Hz.",
+            ),
+        )
+
+
+def welch(channel: Channel, range_s: Interval | None, progress: Progress = SILENT) -> tuple[Samples, Samples]:
+    """Frequencies and one-sided density: the mean over half-overlapping Hann segments that hold no gap.
+
+    It equals `scipy.signal.welch` on a signal without gaps, but reads in blocks and can be cancelled.
+    """
+    start, stop = channel.window(range_s)
+    length = min(2 ** int(np.log2(max((stop - start) // 3, 1))), _LONGEST_SEGMENT)
+    while length >= _SHORTEST_SEGMENT:
+        window = np.hanning(length + 1)[:-1]
+        hop, power, count = length // 2, np.zeros(length // 2 + 1), 0
+        longest_run = 0
+        for first, _ in progress.each(range(start, stop - length + 1, hop * _SEGMENTS_AT_ONCE)):
+            x = channel.read(first, min(first + hop * (_SEGMENTS_AT_ONCE + 1), stop))
+            longest_run = max(longest_run, int(np.diff(runs(np.isfinite(x))).max(initial=0)))
+            segments = np.lib.stride_tricks.sliding_window_view(x, length)[::hop]
+            means = segments.mean(axis=1, keepdims=True)
+            whole = np.isfinite(means[:, 0])
+            transforms = np.fft.rfft((segments - means)[whole] * window)
+            power += (transforms.real**2 + transforms.imag**2).sum(axis=0)
+            count += len(transforms)
+        if count:
+            power[1:-1] *= 2
+            return np.fft.rfftfreq(length, 1 / channel.fs), power / (count * channel.fs * (window @ window))
+        length = min(length // 2, 2 ** int(np.log2(max(longest_run, 1))))
+    raise InputError(f"{channel.name} has too few unbroken samples there for a spectrum.")
+
+
+def with_response(spectrum: Curve, lower_gain: Samples, upper_gain: Samples, hz: Samples) -> Curve:
+    """A spectrum under the band of a kernel set's magnitude responses."""
+    ribbon = Ribbon(
+        name="Kernel set's gain", x=hz, lower=decibels(lower_gain**2), upper=decibels(upper_gain**2)
+    )
+    return spectrum.replace(series=(*spectrum.series, ribbon))
+
+
+def decibels(power: Samples) -> Samples:
+    return 10 * np.log10(np.maximum(power, 10 ** (_FLOOR_DB / 10)))

@@ -1,0 +1,29 @@
+"""Results side by side."""
+
+from collections.abc import Sequence
+
+from gammacore.progress import SILENT, Progress
+from gammacore.project.model import Project, Result
+from gammacore.results import Cell, Table
+
+
+def compare(project: Project, results: Sequence[Result], progress: Progress = SILENT) -> Table:
+    """The results' summaries in one table. Those out of date are left out, and the note names them."""
+    rows: list[dict[str, Cell]] = []
+    stale = []
+    for result, part in progress.each(results):
+        recording = project.recording(result.recording)
+        if not recording or recording.problem or result.out_of_date(recording):
+            stale.append(result.name)
+            continue
+        summary = result.analysis.summary(recording.under(result.montage), result.outputs, part)
+        origin: dict[str, Cell] = {"Recording": recording.name, "Result name": result.name}
+        rows += [origin | dict(zip(summary.columns, row, strict=True)) for row in summary.rows]
+    columns = tuple(dict.fromkeys(column for row in rows for column in row))
+    return Table(
+        name="Comparison",
+        columns=columns,
+        rows=tuple(tuple(map(row.get, columns)) for row in rows),
+        keys=2,
+        note=f"Left out as out of date: {', '.join(stale)}." if stale else "",
+    )

@@ -1,0 +1,61 @@
+"""Working the window as a user would."""
+
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from gammacore.project import Recording
+
+
+def settle(qtbot, window):
+    """Wait until every job has ended and the page is painted."""
+    QApplication.processEvents()
+    qtbot.waitUntil(lambda: window.bench.jobs.idle and window.viewer.view.feed.settled, timeout=180_000)
+    window.viewer.view.repaint()
+
+
+def show(qtbot, window, record):
+    """Put a record that the test made in the window."""
+    window.bench.document.add(Recording.of(record))
+    settle(qtbot, window)
+
+
+def choose(window, name):
+    """Trigger the menu item with this text."""
+    action = window.bench.commands.actions[name]
+    assert action.isEnabled(), f"{name} is disabled"
+    action.trigger()
+
+
+def press(window, keys):
+    window.activateWindow()
+    QApplication.processEvents()
+    QTest.keySequence(window.focusWidget() or window, QKeySequence(keys))
+    QApplication.processEvents()
+
+
+def click(widget, point=None):
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=_whole(point) if point else QPoint())
+    QApplication.processEvents()
+
+
+def drag(widget, start, end):
+    QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=_whole(start))
+    for share in (0.5, 1.0):
+        QTest.mouseMove(widget, _whole(QPointF(start) + (QPointF(end) - QPointF(start)) * share))
+    QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=_whole(end))
+    QApplication.processEvents()
+
+
+def fill(form, name, text):
+    """Type into a form's field and press Enter."""
+    line = form.row(name).editor.line
+    line.selectAll()
+    QTest.keyClick(line, Qt.Key.Key_Delete)
+    QTest.keyClicks(line, text)
+    QTest.keyClick(line, Qt.Key.Key_Return)
+
+
+def _whole(point):
+    return QPointF(point).toPoint()
