@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from gammacore.analyses.base import Analysis
 from gammacore.domains import Interval
+from gammacore.errors import InputError
 from gammacore.events import Events
 from gammacore.progress import SILENT, Progress
 from gammacore.project.montage import Lead, Montage
@@ -97,6 +98,8 @@ class Result(Value):
     @classmethod
     def of(cls, recording: Recording, analysis: Analysis, progress: Progress = SILENT) -> Self:
         """Run an analysis."""
+        if recording.problem:
+            raise InputError(recording.problem)
         record = recording.record
         inputs = {record.channel(name).name for name in analysis.inputs(record)}
         return cls(
