@@ -67,7 +67,7 @@ def follow(recording: Recording, link: Link, relative: str, folder: Path, progre
                 return _relinked(recording, path, progress)
             except InputError as error:
                 problem = str(error)
-    return recording.replace(problem=problem)
+    return recording.replace(problem=f"{problem} Relink the recording to use its samples.")
 
 
 def relink(

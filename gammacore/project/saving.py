@@ -65,6 +65,15 @@ def save_project(project: Project, path: str | Path, progress: Progress = SILENT
         _clear_abandoned(path)
 
 
+def stamp(path: str | Path) -> list[int]:
+    """Changes whenever the file does. Empty if there is no file."""
+    try:
+        status = Path(path).stat()
+    except OSError:
+        return []
+    return [status.st_size, status.st_mtime_ns]
+
+
 def _clear_abandoned(path: Path) -> None:
     """Remove the half-written copies that were left by saves of this project which were killed."""
     for scratch in path.parent.glob(f".gammascope-*/{glob.escape(path.name)}"):

@@ -1,5 +1,6 @@
 """Checking that what a file held has the types that its fields declare, so that it cannot fail later."""
 
+from collections.abc import Callable
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -8,7 +9,7 @@ from gammacore.errors import InputError
 from gammacore.settings import Settings
 from gammacore.values import Value
 
-_hints = cache(get_type_hints)
+_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def check_types(item: object, hint: Any, where: str) -> None:

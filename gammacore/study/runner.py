@@ -15,11 +15,12 @@ from gammacore.errors import InputError
 from gammacore.formats.csv_export import write_rows
 from gammacore.progress import SILENT, Progress
 from gammacore.project.model import Project
+from gammacore.project.saving import stamp
 from gammacore.signals import distinct
 from gammacore.study.journal import JOURNAL, Journal
 from gammacore.study.recipe import Recipe
 from gammacore.study.summary import SUMMARY, Study, project_path
-from gammacore.study.worker import Outcome, Task, process, reason, stamp
+from gammacore.study.worker import Outcome, Task, process, reason
 from gammacore.version import __version__
 
 _IN_FLIGHT = 512

@@ -30,13 +30,13 @@ class Study:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return ("File", "Status", *self._figures.values(), "Reason", "Notices")
+        return ("File", "Status", "Reason", *self._figures.values(), "Notices")
 
     def __iter__(self) -> Iterator[tuple[Cell, ...]]:
         for name, outcome in self._journal:
             figures = dict(zip(_columns(outcome), outcome.figures.values(), strict=True)) if outcome else {}
-            remarks = (outcome.problem, outcome.notices) if outcome else ("", "")
-            yield (name, _status(outcome), *map(figures.get, self._figures), *remarks)
+            problem, notices = (outcome.problem, outcome.notices) if outcome else ("", "")
+            yield (name, _status(outcome), problem, *map(figures.get, self._figures), notices)
 
     def table(self) -> Table:
         return Table(name="Summary", columns=self.columns, rows=tuple(self))

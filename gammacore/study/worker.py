@@ -9,21 +9,12 @@ from gammacore import formats
 from gammacore.errors import Cancelled, InputError
 from gammacore.progress import Progress
 from gammacore.project.model import Project, Recording, Result
-from gammacore.project.saving import save_project
+from gammacore.project.saving import save_project, stamp
 from gammacore.results import Cell, Table
 from gammacore.signals import distinct
 from gammacore.study.recipe import Recipe, RecipeStep, montage_for
 
 _LOOK_EVERY_S = 0.1
-
-
-def stamp(path: str | Path) -> list[int]:
-    """Changes whenever the file does. Empty if there is no file."""
-    try:
-        status = Path(path).stat()
-    except OSError:
-        return []
-    return [status.st_size, status.st_mtime_ns]
 
 
 class Outcome(NamedTuple):
