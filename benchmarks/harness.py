@@ -23,3 +23,10 @@ class Case:
     """How many times faster than the peer we aim to be."""
     peer_scale: float = 1.0
     """Where the peer is too slow to do all the work, it does 1 / peer_scale of it, and the table says so."""
+
+
+@dataclass(frozen=True)
+class Timed:
+    """Returned by work that times a part of itself, such as one frame of many."""
+
+    timed_s: float

@@ -16,8 +16,8 @@ from .formats import find_recordings as find_recordings
 from .formats import open_record as open_record
 from .gamma import Estimator as Estimator
 from .gamma import FIRLeastSquares as FIRLeastSquares
-from .gamma import GammaLeastSquares as GammaLeastSquares
 from .gamma import GammaLMS as GammaLMS
+from .gamma import GammaLeastSquares as GammaLeastSquares
 from .gamma import GammaModel as GammaModel
 from .gamma import GammaNLMS as GammaNLMS
 from .gamma import GammaSVM as GammaSVM

@@ -1,0 +1,288 @@
+"""Drawing, starting and staying responsive. Rendering is in software, on a page of 1600×900 pixels."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness import CORPUS, Case, Timed, Work
+
+FS = 1000
+SIZE = (1600, 900)
+FRAMES = 30
+DAY_S = 86400
+PEER = "mne-qt-browser"
+
+
+def twelve_leads(duration_s: float) -> Any:
+    """PTB s0010_re, repeated for as long as is wanted. Samples are copied on demand, as from a cached file."""
+    import gammacore as gc
+
+    def looped(channel: Any) -> Any:
+        once = channel.read()
+        repeated = np.tile(once, 2 + 2**19 // len(once))
+
+        def read(start: int, stop: int) -> Any:
+            first = start % len(once)
+            if first + stop - start > len(repeated):
+                return np.resize(np.roll(once, -first), stop - start)
+            return repeated[first : first + stop - start].copy()
+
+        return gc.Channel(channel.name, channel.unit, FS, int(duration_s * FS), read)
+
+    leads = gc.open_record(CORPUS / "wfdb/ptb/s0010_re.hea").channels[:12]
+    return gc.Record("looped", tuple(map(looped, leads)))
+
+
+def open_window(scratch: Path, record: Any = None) -> Any:
+    for name in ("CONFIG", "DATA", "STATE"):
+        os.environ[f"XDG_{name}_HOME"] = str(scratch)
+    from PySide6.QtWidgets import QApplication
+
+    from gammacore.project import Recording
+    from gammascope.gui.application import collect_garbage_here, configure
+    from gammascope.gui.window import MainWindow
+
+    application = QApplication([])
+    configure(application)
+    collect_garbage_here(application)
+    window = MainWindow()
+    window.viewer.view.setFixedSize(*SIZE)
+    window.show()
+    if record:
+        window.bench.document.add(Recording.of(record))
+        settle(window)
+    return window
+
+
+def wait(done: Callable[[], object]) -> None:
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    loop, timer = QEventLoop(), QTimer(interval=1)
+    timer.timeout.connect(lambda: loop.quit() if done() else None)
+    timer.start()
+    if not done():
+        loop.exec()
+
+
+def settle(window: Any) -> None:
+    wait(lambda: window.bench.jobs.idle and window.viewer.view.feed.settled)
+
+
+def page_is_ready(window: Any) -> bool:
+    view = window.viewer.view
+    return all(layer.source.has(window.bench.page.range_s, SIZE[0] - 56) for layer in view.lanes.layers)
+
+
+def median_frame(step: Callable[[int], object]) -> Timed:
+    times = []
+    for frame in range(FRAMES):
+        started = time.perf_counter()
+        step(frame)
+        times.append(time.perf_counter() - started)
+    return Timed(statistics.median(times))
+
+
+def our_frames(window: Any, page_s: float) -> Work:
+    """Each frame moves a tenth of a page, waits for its data in full detail, and is painted."""
+    from PySide6.QtWidgets import QApplication
+
+    def step(frame: int) -> None:
+        window.bench.page.show(frame * page_s / 10, page_s)
+        wait(lambda: page_is_ready(window))
+        window.viewer.view.update()
+        QApplication.processEvents()
+
+    return partial(median_frame, step)
+
+
+def mne_frames(record: Any, page_s: float) -> Work:
+    def run() -> Timed:
+        import mne
+        from PySide6.QtWidgets import QApplication
+
+        data = np.array([channel.read() / 1000 for channel in record.channels])
+        info = mne.create_info([channel.name for channel in record.channels], FS, "ecg")
+        mne.viz.set_browser_backend("qt", verbose=False)
+        browser = mne.io.RawArray(data, info, verbose=False).plot(
+            duration=page_s, n_channels=12, use_opengl=False, precompute=False, splash=False, verbose=False
+        )
+        browser.resize(*SIZE)
+
+        def step(frame: int) -> None:
+            start_s = (frame + 1) * page_s / 10
+            browser.mne.plt.setXRange(start_s, start_s + page_s, padding=0)
+            browser.mne.view.viewport().update()
+            QApplication.processEvents()
+
+        timed = median_frame(step)
+        browser.close()
+        return timed
+
+    return run
+
+
+def frames(page_s: float, scratch: Path) -> tuple[Work, Work]:
+    window = open_window(scratch, record := twelve_leads(max(5 * page_s, 600)))
+    window.viewer.view.zoom.set(gain_mm_mv=0.0)
+    return our_frames(window, page_s), mne_frames(record, page_s)
+
+
+def whole_day(scratch: Path) -> tuple[Work, Work]:
+    window = open_window(scratch, twelve_leads(DAY_S))
+    window.viewer.view.zoom.set(gain_mm_mv=0.0)
+    return our_frames(window, DAY_S), our_frames(window, 300)
+
+
+def everything_drawn(scratch: Path) -> tuple[Work, Work]:
+    import gammacore as gc
+
+    window = open_window(scratch, twelve_leads(600))
+    document, zoom = window.bench.document, window.viewer.view.zoom
+    plain = document.project
+    beats = gc.Events.of("beats", np.arange(200_000) * 0.4, ["N", "N", "V", "N"] * 50_000)
+    document.edit("", document.recording.replace(annotations=(beats,)))
+    window.bench.run(gc.Filtering(kernels=gc.Butterworth(order=(1, 13), cutoff_hz=45)))
+    settle(window)
+
+    def showing(project: Any, gain_mm_mv: float) -> Work:
+        def run() -> object:
+            document.edit("", project)
+            zoom.set(gain_mm_mv=gain_mm_mv)
+            settle(window)
+            return our_frames(window, 10)()
+
+        return run
+
+    return showing(document.project, 10.0), showing(plain, 0.0)
+
+
+def slider(scratch: Path) -> tuple[Work, None]:
+    import gammacore as gc
+
+    window = open_window(scratch, twelve_leads(1800))
+    bench, cutoffs = window.bench, iter(np.arange(45.0, 200, 0.37))
+    bench.page.show(100, 10)
+
+    def move(_: int) -> None:
+        analysis = gc.Filtering(kernels=gc.Butterworth(order=(1, 13), cutoff_hz=(35, next(cutoffs))))
+        bench.run(analysis, replacing=bench.document.selected, live=True)
+        wait(lambda: not bench.jobs.running(analysis.command) and page_is_ready(window))
+        window.viewer.view.repaint()
+
+    return partial(median_frame, move), None
+
+
+def until_done(duration_s: float, begin: Callable[[Any, Path], object], scratch: Path) -> tuple[Work, None]:
+    """From a command to the last of the work that it causes, with the whole recording filled in."""
+    window = open_window(scratch, twelve_leads(duration_s))
+    opened = window.bench.document.project
+
+    def run() -> None:
+        window.bench.document.reset(opened)
+        begin(window, scratch)
+        settle(window)
+
+    return run, None
+
+
+def longest_pause(begin: Callable[[Any, Path], object], scratch: Path) -> tuple[Work, None]:
+    """The longest that a 5 ms timer is kept waiting, on first use with an empty Numba cache."""
+    os.environ["NUMBA_CACHE_DIR"] = str(scratch / "numba")
+    window = open_window(scratch, twelve_leads(1800))
+    pauses: list[float] = []
+
+    def run() -> Timed:
+        from PySide6.QtCore import QTimer
+
+        if not pauses:
+            ticks, timer = [time.perf_counter()], QTimer(interval=5)
+            timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+            timer.start()
+            begin(window, scratch)
+            settle(window)
+            pauses.extend(np.diff(ticks))
+        return Timed(max(pauses))
+
+    return run, None
+
+
+def running(name: str, **settings: Any) -> Callable[[Any, Path], object]:
+    def begin(window: Any, _: Path) -> None:
+        import gammacore as gc
+
+        window.bench.run(getattr(gc, name)(**settings))
+
+    return begin
+
+
+def saving(window: Any, scratch: Path) -> None:
+    window.bench.document.path = scratch / "project.gamma.h5"
+    window.bench.commands.actions["Save"].trigger()
+
+
+BARE_WINDOW = """
+import os, pyqtgraph as pg
+from PySide6.QtCore import QTimer
+application = pg.mkQApp()
+window = pg.PlotWidget()
+window.show()
+QTimer.singleShot(0, lambda: (window.repaint(), os._exit(0)))
+application.exec()
+"""
+OUR_WINDOW = """
+import os
+from gammascope.cli import main
+from gammascope.gui.welcome import Welcome
+Welcome.paintEvent = lambda *_: os._exit(0)
+main([])
+"""
+
+
+def python(*arguments: str) -> Work:
+    return partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
+
+
+def cases() -> Iterator[Case]:
+    def start(_: Path) -> tuple[Work, Work]:
+        return python("-c", OUR_WINDOW), python("-c", BARE_WINDOW)
+
+    yield Case("Start to first paint", "window", "–", start, "bare pyqtgraph window", 1 / 1.5)
+    yield Case("Frame, 12 leads at 1 kHz", "window", "10 s page", partial(frames, 10), PEER, 2)
+    yield Case("Frame, 12 leads at 1 kHz", "window", "5 min page", partial(frames, 300), PEER, 20)
+    yield Case("Frame, 12 leads at 1 kHz", "window", "24 h page", whole_day, "our 5 min page", 1)
+    yield Case(
+        "Frame with bands, grid and 200,000 annotations",
+        "window",
+        "10 s page",
+        everything_drawn,
+        "our plain frame",
+        0.5,
+    )
+    yield Case(
+        "Slider move to redrawn band, 13 orders × a range of cut-offs", "window", "12 leads × 10 s", slider
+    )
+    commands = {
+        "envelope": running("Filtering"),
+        "fit": running("Fitting", target="ii"),
+        "measure": running("Measuring"),
+        "save": saving,
+    }
+    for name, begin in commands.items():
+        for size, duration_s in (("10 s", 10), ("3 min", 180), ("30 min", 1800)):
+            yield Case(
+                f"Command to finished: {name}",
+                "window",
+                f"12 leads × {size}",
+                partial(until_done, duration_s, begin),
+            )
+    for name, begin in commands.items():
+        yield Case(
+            f"Longest pause in a first {name}", "window", "12 leads × 30 min", partial(longest_pause, begin)
+        )

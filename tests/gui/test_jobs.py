@@ -1,0 +1,77 @@
+import threading
+
+import pytest
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+import gammacore as gc
+from driving import click, settle
+from gammascope.gui.crashes import log_path
+
+
+def until_cancelled(progress):
+    while True:
+        progress.report(0.5)
+        threading.Event().wait(0.002)
+
+
+def test_work_runs_on_a_worker_and_calls_back_on_the_gui_thread(qtbot, window):
+    seen = []
+    window.bench.jobs.start(
+        "a", "A", lambda _: threading.get_ident(), lambda t: seen.extend([t, threading.get_ident()])
+    )
+    settle(qtbot, window)
+    assert seen[0] != seen[1] == threading.get_ident()
+
+
+def test_the_latest_request_wins(qtbot, window):
+    seen = []
+    window.bench.jobs.start("a", "A", until_cancelled, seen.append)
+    for number in range(5):
+        window.bench.jobs.start("a", "A", lambda _, number=number: number, seen.append)
+    settle(qtbot, window)
+    assert seen == [4]
+
+
+def test_the_cancel_button_ends_a_job(qtbot, window):
+    window.bench.jobs.start("a", "Endless", until_cancelled, pytest.fail)
+    qtbot.waitUntil(window.job_bar.isVisible)
+    assert window.job_bar.label.text() == "Endless"
+    click(window.job_bar.cancel)
+    settle(qtbot, window)
+    assert not window.job_bar.isVisible()
+    assert not window.messages.isVisible()
+
+
+def test_a_refusal_is_a_plain_message(qtbot, window, tmp_path):
+    window.open(tmp_path / "<b>absent.csv")
+    settle(qtbot, window)
+    assert window.messages.isVisible()
+    assert "<b>absent.csv" in window.messages.label.text()
+
+
+def test_closing_during_a_job_waits_for_its_thread(window):
+    ended = threading.Event()
+
+    def work(progress):
+        try:
+            until_cancelled(progress)
+        except gc.Cancelled:
+            ended.set()
+
+    window.bench.jobs.start("a", "Endless", work)
+    assert window.close()
+    assert ended.is_set()
+
+
+def test_a_fault_is_shown_and_logged_without_its_message(window):
+    try:
+        raise KeyError("Jane Roe")
+    except KeyError as error:
+        window.report_crash(error)
+    box = window.findChild(QMessageBox, "crash")
+    assert "can be saved" in box.text()
+    click(next(button for button in box.buttons() if button.text() == "Copy Details"))
+    for text in (QApplication.clipboard().text(), log_path().read_text()):
+        assert "KeyError" in text
+        assert "test_jobs.py" in text
+        assert "Roe" not in text
