@@ -91,6 +91,11 @@ class Estimator(Settings, ABC):
 
     effort: ClassVar[Effort] = Effort()
 
+    @property
+    def label(self) -> str:
+        """Its name in a table of models."""
+        return self.title
+
     def fit(
         self,
         x: ArrayLike,

@@ -17,6 +17,9 @@ class TapKernel(Value):
     landmarks: Samples
     """The standardised tap vectors that the model is a sum over, one a row."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "landmarks", np.asarray(self.landmarks, np.float64))
+
     def against(self, taps: Samples) -> Samples:
         """The kernel between each landmark (row) and each column of standardised taps."""
         a, b = self.landmarks / self.length, taps / self.length

@@ -64,6 +64,8 @@ class Problem:
     target_scale: Samples
     training: Indices
     validation: Indices
+    mended: int = 0
+    """How many spikes in the inputs were replaced."""
 
     def size(self, order: int) -> int:
         """The number of weights, the intercept's included."""

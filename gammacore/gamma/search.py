@@ -84,6 +84,7 @@ class Search:
     progress: Progress
     grid: list[Trial] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
+    chosen: Trial | None = None
 
     def run(self) -> Trial:
         """The simplest model that validation cannot tell from the best."""
@@ -101,6 +102,7 @@ class Search:
                 chosen, simpler = candidate, simpler[:middle]
             else:
                 simpler = simpler[middle + 1 :]
+        self.chosen = chosen
         return chosen
 
     def _scan_grid(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gammacore.domains import Choice, Number, Spread
+from gammacore.domains import Choice, Number, Spread, Switch
 from gammacore.gamma import mercer, newton, rows
 from gammacore.gamma.estimator import Effort, GammaEstimator, candidates, linear_trials
 from gammacore.gamma.model import GammaModel
@@ -15,6 +15,7 @@ from gammacore.gamma.newton import Loss
 from gammacore.gamma.problem import Problem
 from gammacore.gamma.search import Trial, Tuning
 from gammacore.gamma.solver import solve, solve_taps
+from gammacore.gamma.spikes import despiked
 from gammacore.progress import Progress
 from gammacore.settings import setting
 from gammacore.values import Samples
@@ -73,6 +74,18 @@ class GammaSVM(GammaEstimator):
         "How many samples the kernel model is built on. More are slower and closer to the exact model.",
     )
 
+    despike: bool = setting(
+        "Resist input spikes",
+        Switch(),
+        default=True,
+        advanced=True,
+        help="While searching, learn from inputs whose isolated spikes are mended, if that validates better.",
+    )
+
+    @property
+    def label(self) -> str:
+        return self.title + {"linear": "", "rbf": " (RBF)", "polynomial": " (polynomial)"}[self.kernel]
+
     def unused(self) -> frozenset[str]:
         return frozenset({"linear": ("width", "degree", "rank"), "rbf": ("degree",)}.get(self.kernel, ()))
 
@@ -94,6 +107,35 @@ class GammaSVM(GammaEstimator):
         if self.epsilon is None:
             options["tube"] = (0.0, 0.25, 1.0)
         return options
+
+    def _prepare(
+        self, problem: Problem, excerpt: Problem, orders: list[int], tuning: Tuning
+    ) -> tuple[Problem, Problem]:
+        """Spikes that truly drive the target must stay, so validation decides whether to mend them."""
+        if not self.despike or not (mended := despiked(problem)):
+            return problem, excerpt
+        kept = np.concatenate([mended.training, mended.validation])
+        kept = kept[kept[:, 0].argsort()]
+        training, validation = (rows.common(where, kept) for where in (excerpt.training, excerpt.validation))
+        if (
+            min(
+                rows.count(training) / rows.count(excerpt.training),
+                rows.count(validation) / rows.count(excerpt.validation),
+            )
+            < 0.4
+        ):
+            return problem, excerpt
+        clean = replace(excerpt, x=mended.x, training=training, validation=validation)
+        pilot = GammaSVM()
+        order = orders[min(len(orders) - 1, 7)]
+        before, after = (
+            min(
+                (pilot._scan(case, mu, [order], tuning)[0] for mu in (0.2, 1.0)),
+                key=lambda trial: trial.score,
+            )
+            for case in (replace(excerpt, validation=validation), clean)
+        )
+        return (problem, excerpt) if before.rivals(after, 2.0) else (mended, clean)
 
     def _scan(self, problem: Problem, mu: float, orders: Sequence[int], tuning: Tuning) -> list[Trial]:
         X, y = problem.design(orders[-1], mu, problem.training), problem.training_target
@@ -127,9 +169,8 @@ class GammaSVM(GammaEstimator):
         progress.report(0.2)
         X = mercer.features(kernel, whitening, X)
         progress.report(0.5)
-        start, scale = None, chosen.residual_scale
-        loss = newton.scaled_loss(*_recipe(tuning), scale, len(y))
-        w, certificate = solve(X, y, problem.prior(len(X)), loss, start)
+        loss = newton.scaled_loss(*_recipe(tuning), chosen.residual_scale, len(y))
+        w, certificate = solve(X, y, problem.prior(len(X)), loss)
         return GammaModel.of(
             problem, order, mu, _unwhiten(w, whitening), kernel=kernel, certificate=certificate
         )

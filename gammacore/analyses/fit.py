@@ -1,0 +1,286 @@
+"""Train a gamma model on a recording, and gather the evidence for trusting it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gammacore.analyses import fit_curves, fit_report
+from gammacore.analyses.base import Analysis
+from gammacore.analyses.fit_model import ChannelModel, Port, Task
+from gammacore.analyses.fit_signals import ModelSpread, ResidualMarks
+from gammacore.analyses.fit_split import Lesson, Window, blinded, split
+from gammacore.domains import ChannelName, ChannelNames, Choice, Interval, Number, Switch, TimeRange
+from gammacore.errors import InputError
+from gammacore.gamma import Estimator, FIRLeastSquares, GammaLeastSquares, GammaLMS, GammaNLMS, GammaSVM
+from gammacore.gamma.delays import best_delay, strongest_lag
+from gammacore.gamma.diagnostics import interval
+from gammacore.gamma.estimator import Fit
+from gammacore.progress import SILENT, Progress
+from gammacore.results import Output
+from gammacore.settings import Nested, setting
+from gammacore.signals import Channel, Record
+
+TASKS: dict[Task, str] = {
+    "predict": "Predict a signal",
+    "identify": "Identify a system",
+    "cancel": "Cancel noise",
+    "equalise": "Equalise a channel",
+}
+MAX_DELAY = 100_000
+_MOST_SYMBOLS = 16
+
+
+def _range(label: str, help: str) -> Interval | None:
+    value: Interval | None = setting(label, TimeRange(), default=None, unit="s", blank="automatic", help=help)
+    return value
+
+
+class Fitting(Analysis):
+    title = "Gamma model"
+    command = "fit"
+
+    task: Task | None = setting(
+        "Task",
+        Choice({str(task): words for task, words in TASKS.items()}),
+        default=None,
+        blank="from the channels",
+        help="Predict a signal from its own past; identify how inputs drive an output; cancel the noise that "
+        "reference channels pick up; or recover the symbols sent through a channel.",
+    )
+    sources: tuple[str, ...] = setting(
+        "Inputs",
+        ChannelNames(),
+        default=(),
+        flag="input",
+        help="What the model reads: the system's inputs, the noise references, or the received signal.",
+    )
+    target: str | None = setting(
+        "Target",
+        ChannelName(),
+        default=None,
+        blank="the input itself",
+        help="What the model estimates: the signal to predict or clean, the output, or the symbols sent.",
+    )
+    estimator: Estimator = setting(
+        "Model",
+        Nested(Estimator),
+        default=GammaSVM(),
+        help="How the weights are found. The SVM resists outliers.",
+    )
+    horizon: int = setting(
+        "Look ahead",
+        Number(1, 1000, integer=True),
+        default=1,
+        unit="samples",
+        help="How far ahead each sample is predicted.",
+    )
+    delay: int | None = setting(
+        "Input delay",
+        Number(-MAX_DELAY, MAX_DELAY, integer=True),
+        default=None,
+        blank="automatic",
+        unit="samples",
+        help="How long the inputs take to reach the target. A negative delay lets the model read later "
+        "input, as an equaliser must.",
+    )
+    training_s: Interval | None = _range("Training", "The weights are learnt here.")
+    validation_s: Interval | None = _range("Validation", "Whatever is automatic is chosen by its error here.")
+    test_s: Interval | None = _range("Test", "The model is scored here. Nothing is learnt or chosen from it.")
+    forecast: int = setting(
+        "Forecast",
+        Number(1, 100_000, integer=True),
+        default=100,
+        unit="samples",
+        advanced=True,
+        help="How far to run on by feeding predictions back, from the test range's start and past the end.",
+    )
+    coverage: float = setting(
+        "Interval coverage",
+        Number(0, 100, exclusive=True),
+        default=95.0,
+        unit="%",
+        advanced=True,
+        help="The share of samples that the prediction interval aims to contain.",
+    )
+    compare: bool = setting(
+        "Compare models",
+        Switch(),
+        default=False,
+        advanced=True,
+        help="Also train the other kinds of model on the same ranges.",
+    )
+
+    @property
+    def job(self) -> Task:
+        """The task, as given or as the channels imply."""
+        return self.task or ("identify" if self.target and set(self.sources) - {self.target} else "predict")
+
+    def unused(self) -> frozenset[str]:
+        return frozenset({"delay"} if self.job == "predict" else {"horizon", "forecast"})
+
+    def inputs(self, record: Record) -> tuple[str, ...]:
+        target, sources = self._channels(record)
+        return tuple(dict.fromkeys(channel.name for channel in (target, *sources)))
+
+    def label(self) -> str:
+        verb = {"predict": "Predict", "identify": "Identify", "cancel": "Clean", "equalise": "Equalise"}[
+            self.job
+        ]
+        return f"{verb} {self.target or next(iter(self.sources), 'the first channel')}"
+
+    def ranges_s(self, record: Record) -> tuple[Interval, Interval, Interval]:
+        """The training, validation and test ranges, with the automatic ones filled in. Reads no samples."""
+        target, _ = self._channels(record)
+        first, second, third = (
+            (start / target.fs, stop / target.fs) for start, stop in self._windows(target)
+        )
+        return first, second, third
+
+    def run(self, record: Record, progress: Progress = SILENT) -> tuple[Output, ...]:
+        ranges_s = self.ranges_s(record)
+        unseen = blinded(record, ranges_s[2])
+        target, sources = self._channels(unseen)
+        training, validation, test = self._windows(target)
+        progress.report(0.0, "Reading")
+        gap = 1 + (self.horizon if self.job == "predict" else abs(self.delay or 4000))
+        lesson = Lesson.read(sources, target, training, validation, gap)
+        levels = self._levels(lesson, target)
+        delay = self._delay(lesson, progress.part(0.02, 0.1))
+        fits = dict(self._fits(lesson, delay, progress.part(0.1, 0.9)))
+        progress.report(0.9, "Testing")
+        name, fit = next(iter(fits.items()))
+        model = ChannelModel(
+            name=name,
+            task=self.job,
+            fitted=fit.model,
+            sources=tuple(map(Port.of, sources)),
+            target=Port.of(target),
+            ranges_s=ranges_s,
+            interval=(0.0, 0.0),
+            coverage=self.coverage / 100,
+            levels=levels,
+        )
+        residual = model.wire(unseen).residual(*validation)
+        if not np.isfinite(residual).any():
+            raise InputError("The validation range is too short: it has no usable samples.", "validation_s")
+        model = model.replace(interval=interval(residual, model.coverage))
+        fitted = {name: fit.model for name, fit in fits.items()}
+        examination = fit_report.Examination.of(model, fitted, record, test, self.forecast, "test range")
+        rivals = tuple(fit.rivals())
+        spread = ModelSpread(name="Spread of models", lane=target.name, model=model, rivals=rivals)
+        return (
+            examination.scores(),
+            model,
+            *fit_report.signals(model, record, self.forecast, ranges_s[2][0]),
+            *_marks(model),
+            *([spread] if len(rivals) > 1 else []),
+            fit_report.outlying(model, record, [training, validation, test], progress),
+            examination.details(fit),
+            *fit_curves.error_map(fit, target.unit),
+            *fit_curves.of_model(model),
+            *fit_curves.of_residual(examination),
+        )
+
+    def _channels(self, record: Record) -> tuple[Channel, list[Channel]]:
+        sources = list(dict.fromkeys(record.channel(name) for name in self.sources))
+        if self.job == "predict":
+            if len(sources) > 1 and not self.target:
+                raise InputError("With several inputs, name the target that they should explain.", "target")
+            target = record.channel(self.target) if self.target else (sources or record.channels)[0]
+            if set(sources) - {target}:
+                raise InputError(
+                    "A signal is predicted from its own past: identify a system to use other inputs.",
+                    "sources",
+                )
+            return target, [target]
+        if not self.target:
+            raise InputError("Choose the target channel.", "target")
+        if not sources:
+            raise InputError("Choose at least one input channel.", "sources")
+        target = record.channel(self.target)
+        if target in sources and (self.delay or 0) < 1:
+            raise InputError(
+                f"{target.name} would explain itself: untick it, or give a delay of 1 or more.", "sources"
+            )
+        return target, sorted(sources, key=lambda source: source is not target)
+
+    def _windows(self, target: Channel) -> list[Window]:
+        return split(target, (self.training_s, self.validation_s, self.test_s))
+
+    def _levels(self, lesson: Lesson, target: Channel) -> tuple[float, ...]:
+        if self.job != "equalise":
+            return ()
+        sent = lesson.y[slice(*lesson.training)]
+        if len(levels := np.unique(sent[np.isfinite(sent)])) > _MOST_SYMBOLS:
+            raise InputError(
+                f"{target.name} takes {len(levels)} values, so it cannot be the symbols sent (at most {_MOST_SYMBOLS}).",
+                "target",
+            )
+        return tuple(levels.tolist())
+
+    def _delay(self, lesson: Lesson, progress: Progress) -> int:
+        if self.job == "predict":
+            return self.horizon
+        if self.delay is not None:
+            return self.delay
+        lag = strongest_lag(lesson.x[slice(*lesson.training)], lesson.y[slice(*lesson.training)])
+        if self.job == "identify":
+            delays = [
+                0,
+                *(lag - early for early in (8, 2) if lag > 12),
+            ]  # A system cannot answer before it is asked.
+        else:
+            delays = [0, *(lag - early for early in (0, 2, 4, 8))]
+        return best_delay(lesson.x, lesson.y, lesson.training, lesson.validation, delays, progress)
+
+    def _fits(self, lesson: Lesson, delay: int, progress: Progress) -> Iterator[tuple[str, Fit]]:
+        y = None if self.job == "predict" else lesson.y
+        for estimator, part in progress.each(self._estimators()):
+            chief = estimator is self.estimator
+            if progress.stopped and not chief:
+                return
+            fit = estimator.train(
+                lesson.x,
+                y,
+                training=lesson.training,
+                validation=lesson.validation,
+                delay=delay,
+                progress=part,
+            )
+            yield estimator.label, fit
+
+    def _estimators(self) -> list[Estimator]:
+        """The chosen one first. The others are left free to do their best, whatever it was given."""
+        others = (
+            GammaSVM(),
+            GammaSVM(kernel="rbf"),
+            GammaLeastSquares(),
+            GammaLMS(),
+            GammaNLMS(),
+            FIRLeastSquares(),
+        )
+        return [
+            self.estimator,
+            *(other for other in others if self.compare and other.label != self.estimator.label),
+        ]
+
+
+def _marks(model: ChannelModel) -> Iterator[ResidualMarks]:
+    if solved := model.fitted.certificate:
+        lane, scale = fit_report.residual_lane(model), model.fitted.target_scale
+        yield ResidualMarks(
+            name="Support vectors",
+            lane=lane,
+            style="dots",
+            shown=solved.support_vectors < solved.samples / 2,
+            model=model,
+            threshold=solved.epsilon * scale,
+        )
+        yield ResidualMarks(
+            name="Outliers",
+            lane=lane,
+            style="crosses",
+            shown=model.task != "cancel",
+            model=model,
+            threshold=(solved.epsilon + solved.delta * solved.C) * scale,
+        )
