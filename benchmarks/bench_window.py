@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -109,9 +110,11 @@ def mne_frames(record: Any, page_s: float) -> Work:
 
         data = np.array([channel.read() / 1000 for channel in record.channels])
         info = mne.create_info([channel.name for channel in record.channels], FS, "ecg")
-        mne.viz.set_browser_backend("qt", verbose=False)
-        browser = mne.io.RawArray(data, info, verbose=False).plot(
-            duration=page_s, n_channels=12, use_opengl=False, precompute=False, splash=False, verbose=False
+        mne.set_log_level("ERROR")
+        warnings.filterwarnings("ignore", "libpyside")
+        mne.viz.set_browser_backend("qt")
+        browser = mne.io.RawArray(data, info).plot(
+            duration=page_s, n_channels=12, use_opengl=False, precompute=False, splash=False
         )
         browser.resize(*SIZE)
 

@@ -1,7 +1,11 @@
 """The registry of analyses. Importing it makes every saved setting and result readable."""
 
+from gammacore.analyses.apply import Applying
 from gammacore.analyses.base import Analysis
 from gammacore.analyses.beats import BeatDetection
+from gammacore.analyses.fit import Fitting
 from gammacore.analyses.spectrum import Spectrum
 
-ANALYSES: dict[str, type[Analysis]] = {analysis.command: analysis for analysis in (BeatDetection, Spectrum)}
+ANALYSES: dict[str, type[Analysis]] = {
+    analysis.command: analysis for analysis in (Fitting, Applying, BeatDetection, Spectrum)
+}

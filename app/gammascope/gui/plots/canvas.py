@@ -39,15 +39,17 @@ class Canvas:
             axis.setLabel(rich_text(label), color=colours.ink)
             axis.setTicks(None)
             axis.logMode = log
-        coloured = 0
+        colour = -1
         for series in curve.series:
             if isinstance(series, HeatMap):
                 self._draw_map(series)
             elif isinstance(series, Ribbon):
-                self._draw_ribbon(curve, series, colours.colour(coloured))
+                colour += bool(series.name)  # An unnamed ribbon is the interval of the line before it.
+                self._draw_ribbon(curve, series, colours.colour(max(colour, 0)))
             else:
-                self._draw_line(curve, series, colours.colour(coloured))
-            coloured += not (isinstance(series, Line) and series.style == "faint")
+                colour += series.style != "faint"
+                self._draw_line(curve, series, colours.colour(colour))
+        self.plot.showGrid(x=self._map is None, y=self._map is None, alpha=0.12)
         self._legend.setVisible(len(self._legend.items) > 1)
         self.plot.enableAutoRange()
 
@@ -75,7 +77,7 @@ class Canvas:
             pen.setStyle(Qt.PenStyle.DashLine if line.style == "dashed" else Qt.PenStyle.SolidLine)
             item = pg.PlotCurveItem(x, y, pen=pen, connect="finite", antialias=True)
         self.plot.addItem(item)
-        if line.name and line.style != "faint":
+        if line.name and (line.style != "faint" or _first_of_a_family(line, curve)):
             self._legend.addItem(item, rich_text(line.name))
 
     def _draw_ribbon(self, curve: Curve, ribbon: Ribbon, colour: str) -> None:
@@ -89,7 +91,7 @@ class Canvas:
             )
         area = QGraphicsPathItem(outline)
         area.setBrush(translucent(colour, 0.3))
-        area.setPen(hairline(translucent(colour, 0.6)))
+        area.setPen(hairline(translucent(colour, 0.6 if ribbon.name else 0.0)))
         self.plot.addItem(area)
         if ribbon.name:
             key = pg.ScatterPlotItem(symbol="s", brush=translucent(colour, 0.4), pen=None)
@@ -113,6 +115,11 @@ class Canvas:
         self.plot.addItem(image)
         i, j = np.unravel_index(np.nanargmin(z), z.shape)
         self.plot.addItem(pg.ScatterPlotItem([i], [j], size=11, pen=pg.mkPen("#000000", width=2), brush=None))
+
+
+def _first_of_a_family(line: Line, curve: Curve) -> bool:
+    family = [series for series in curve.series if series.name == line.name]
+    return len(family) > 1 and family[0] is line
 
 
 def _scaled(values: Samples, log: bool) -> Samples:
