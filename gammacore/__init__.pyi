@@ -1,11 +1,16 @@
 from .analyses.apply import Applying as Applying
 from .analyses.base import Analysis as Analysis
 from .analyses.beats import BeatDetection as BeatDetection
+from .analyses.envelope import Filtering as Filtering
 from .analyses.fit import Fitting as Fitting
 from .analyses.fit_model import ChannelModel as ChannelModel
 from .analyses.spectrum import Spectrum as Spectrum
 from .ecg import beats as beats
 from .ecg import heart_rate as heart_rate
+from .envelopes import FilterBand as FilterBand
+from .envelopes import envelope as envelope
+from .envelopes import magnitude_band as magnitude_band
+from .envelopes import tap_bounds as tap_bounds
 from .errors import Cancelled as Cancelled
 from .errors import InputError as InputError
 from .events import Event as Event
@@ -42,6 +47,10 @@ from .kernels import SavitzkyGolay as SavitzkyGolay
 from .kernels import TapBounds as TapBounds
 from .kernels import Union as Union
 from .kernels import WindowedFIR as WindowedFIR
+from .kernels import delete_preset as delete_preset
+from .kernels import load_kernels as load_kernels
+from .kernels import presets as presets
+from .kernels import save_preset as save_preset
 from .kernels.base import Banded as Banded
 from .kernels.base import Family as Family
 from .kernels.finite import Finite as Finite

@@ -4,9 +4,11 @@ import numpy as np
 
 from gammacore.analyses.base import Analysis
 from gammacore.domains import ChannelName, Interval, TimeRange
+from gammacore.envelopes import magnitude_band
 from gammacore.errors import InputError
+from gammacore.kernels import KernelSet
 from gammacore.progress import SILENT, Progress
-from gammacore.results import Curve, Line, Output, Ribbon, Table
+from gammacore.results import Curve, Line, Output, Table
 from gammacore.settings import setting
 from gammacore.signals import Channel, Record, runs
 from gammacore.values import Samples
@@ -42,14 +44,14 @@ class Spectrum(Analysis):
         headline = (channel.name, float(hz[peak]), float(density[peak]), float(hz[1]))
         return (
             Table(
-                name="Peak",
-                columns=("Channel", "Peak (Hz)", f"Density{unit}", "Resolution (Hz)"),
-                rows=(headline,),
-            ),
-            Table(
                 name="Density",
                 columns=("Frequency (Hz)", f"Density{unit}"),
                 rows=tuple(zip(hz.tolist(), density.tolist(), strict=True)),
+            ),
+            Table(
+                name="Peak",
+                columns=("Channel", "Peak (Hz)", f"Density{unit}", "Resolution (Hz)"),
+                rows=(headline,),
             ),
             Curve(
                 name="Spectrum",
@@ -59,6 +61,9 @@ class Spectrum(Analysis):
                 note=f"0 dB is the peak: {density[peak]:.3g}{unit} at {hz[peak]:.3g} Hz.",
             ),
         )
+
+    def summary(self, record: Record, outputs: tuple[Output, ...], progress: Progress = SILENT) -> Table:
+        return super().summary(record, outputs[1:])
 
 
 def welch(channel: Channel, range_s: Interval | None, progress: Progress = SILENT) -> tuple[Samples, Samples]:
@@ -88,10 +93,11 @@ def welch(channel: Channel, range_s: Interval | None, progress: Progress = SILEN
     raise InputError(f"{channel.name} has too few unbroken samples there for a spectrum.")
 
 
-def with_response(spectrum: Curve, lower_gain: Samples, upper_gain: Samples, hz: Samples) -> Curve:
+def with_response(spectrum: Curve, kernels: KernelSet, fs: float) -> Curve:
     """A spectrum under the band of a kernel set's magnitude responses."""
-    ribbon = Ribbon(
-        name="Kernel set's gain", x=hz, lower=decibels(lower_gain**2), upper=decibels(upper_gain**2)
+    gain = magnitude_band(kernels, fs)
+    ribbon = gain.replace(
+        name="Gain of the kernel set", lower=decibels(gain.lower**2), upper=decibels(gain.upper**2)
     )
     return spectrum.replace(series=(*spectrum.series, ribbon))
 

@@ -1,9 +1,11 @@
 """The spectrum of the page, under the kernel set's response."""
 
+from contextlib import suppress
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
-from gammacore.analyses.spectrum import Spectrum
+from gammacore.analyses.spectrum import Spectrum, with_response
 from gammacore.errors import InputError
 from gammacore.progress import Progress
 from gammacore.results import Curve
@@ -61,6 +63,8 @@ class SpectrumPanel(Panel):
             curve = next(
                 output for output in analysis.run(recording.record, progress) if isinstance(output, Curve)
             )
+            with suppress(InputError):  # The set may be for another channel, with a higher rate.
+                return with_response(curve, sets[0], recording.record.channel(name).fs) if sets else curve
             return curve
 
         # While panning, let each one finish; but do not wait for that of a much longer page.
