@@ -25,7 +25,7 @@ COMMANDS = {
     "info": Command("gammascope.cli.info", "Describe a recording or a project."),
     "envelope": Command(_ANALYSIS, "Bound the outputs of a set of filters."),
     "fit": Command(_ANALYSIS, "Train a gamma model."),
-    "apply": Command(_ANALYSIS, "Apply a trained model to a recording."),
+    "apply": Command(_ANALYSIS, "Apply a model (--model PROJECT) to a recording."),
     "beats": Command(_ANALYSIS, "Detect heartbeats."),
     "measure": Command(_ANALYSIS, "Measure an ECG, as intervals over a set of filters."),
     "spectrum": Command(_ANALYSIS, "Estimate a channel's power spectrum."),
@@ -69,7 +69,7 @@ def _command(name: str, words: list[str]) -> int:
     parser = _Parser(prog=f"gammascope {name}", description=COMMANDS[name].purpose, allow_abbrev=False)
     parser.set_defaults(command=name)
     module.add_arguments(parser)
-    arguments = parser.parse_intermixed_args(words)
+    arguments = parser.parse_args(words)
     try:
         status: int = module.run(arguments)
     except InputError as error:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from gammacore import formats
 from gammacore.analyses import ANALYSES
+from gammacore.analyses.apply import Applying
 from gammacore.errors import InputError
 from gammacore.events import Events
 from gammacore.formats.selection import Item
 from gammacore.progress import Progress
-from gammacore.project import Recording, Result, is_project, save_project
+from gammacore.project import Recording, Result, is_project, open_project, save_project
 from gammacore.results import Curve, Envelope, Model, Output, Table, Trace
 from gammacore.signals import Record
 from gammacore.values import to_python
@@ -28,11 +29,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Export only this output, such as a table or the model's coefficients.",
     )
     parser.add_argument("--json", action="store_true", help="Print the summary as JSON.")
-    add_flags(parser, ANALYSES[parser.get_default("command")])
+    add_flags(parser, kind := ANALYSES[parser.get_default("command")])
+    if kind is Applying:
+        parser.add_argument(
+            "--model-from",
+            metavar="RESULT",
+            help="Where --model is a project, which of its results, by name or id. Default: the last model.",
+        )
     add_input(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if is_project(text := vars(arguments).get("--model", "")):
+        vars(arguments)["--model"] = _saved_model(Path(text), arguments.model_from)
     analysis, out = read_flags(arguments, ANALYSES[arguments.command]), arguments.out
     if arguments.export and (not out or is_project(out)):
         raise InputError("--export needs --out to name a file that is not a project.")
@@ -53,6 +62,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _saved_model(path: Path, wanted: str | None) -> Model:
+    results = [result for result in open_project(path).results if wanted in (None, result.name, result.id)]
+    models = [output for result in results for output in result.outputs if isinstance(output, Model)]
+    if not models:
+        raise InputError(f"{path} holds no trained model{f' in a result {wanted!r}' if wanted else ''}.")
+    return models[-1]
+
+
 def _check_early(out: Path, source: Record, force: bool) -> None:
     """Refuse before the work, which may be long, what would be refused after it."""
     formats.check_destination([out], source.files, force=force)
@@ -63,15 +80,19 @@ def _check_early(out: Path, source: Record, force: bool) -> None:
 
 
 def _export(arguments: argparse.Namespace, recording: Recording, result: Result, progress: Progress) -> None:
-    """An analysis puts its chief output first. If that is no table, all that lies in time is exported."""
-    outputs: Sequence[Output] = [output for output in result.outputs if not isinstance(output, Curve)]
+    """The output that is named; or else the signals, if there are any; or else the first output."""
+    outputs: list[Output] = [output for output in result.outputs if not isinstance(output, Curve)]
     if arguments.export:
         names = ", ".join(repr(output.name) for output in outputs)
         outputs = [output for output in outputs if output.name.casefold() == arguments.export.casefold()]
         if not outputs:
             raise InputError(f"There is no output {arguments.export!r} to export. There are: {names}.")
-    if isinstance(chief := outputs[0], Table) or (isinstance(chief, Model) and arguments.export):
-        formats.export_table(arguments.out, chief if isinstance(chief, Table) else chief.coefficients())
+    else:
+        outputs = [each for each in outputs if isinstance(each, Trace | Envelope) and each.shown] or outputs[
+            :1
+        ]
+    if isinstance(only := outputs[0], Table | Model):
+        formats.export_table(arguments.out, only if isinstance(only, Table) else only.coefficients())
         return
     record, provenance = recording.record, f"{recording.name}: {to_python(result.analysis)}"
     items = _timed(outputs, record)
@@ -89,7 +110,7 @@ def _timed(outputs: Sequence[Output], record: Record) -> list[Item]:
             case Trace():
                 items.append(replace(output.channel(record), name=output.name))
             case Envelope():
-                items.append(output.band(record))
+                items.append(replace(output.band(record), name=output.name))
             case Events():
                 items.append(output)
     return items

@@ -5,11 +5,15 @@ import re
 import shlex
 from pathlib import Path
 
+from gammacore.analyses.apply import Applying
 from gammacore.errors import InputError
 from gammacore.formats import ReadOptions
 from gammacore.project import Recording, Result
 from gammacore.values import to_python
 from gammascope.cli.flags import option, write_flags
+
+_LONGEST_MODEL = 4000
+"""In characters. Shells limit the length of a command."""
 
 
 def as_python(result: Result, recording: Recording, project_path: Path | None = None) -> str:
@@ -38,6 +42,11 @@ def as_command(result: Result, recording: Recording, project_path: Path | None =
     if _needs_montage(result, recording):
         words += ["--montage", to_python(result.montage)]
     words = ["gammascope", result.analysis.command, *words, *write_flags(result.analysis)]
+    if isinstance(result.analysis, Applying) and len(to_python(result.analysis.model)) > _LONGEST_MODEL:
+        if not project_path:
+            raise InputError("This model is too large to write out in a command. Save the project first.")
+        at = words.index("--model") + 1
+        words[at : at + 1] = [str(project_path), "--model-from", result.id]
     return " ".join(map(_powershell_quote if os.name == "nt" else shlex.quote, words))
 
 

@@ -5,13 +5,16 @@ A nested setting, such as the kernel set, has a flag to choose its kind, and fla
 
 import argparse
 import dataclasses
+import os
 import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from gammacore.domains import ChannelNames, Choice, Number, Switch, TimeRange
 from gammacore.errors import InputError
+from gammacore.kernels import BUILT_IN, KernelSet, load_kernels, presets
 from gammacore.settings import Description, Nested, Settings
+from gammacore.values import to_python
 
 S = TypeVar("S", bound=Settings)
 
@@ -26,9 +29,16 @@ def add_flags(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
             _add(parser, own, _flag(name, description), name, description, _default(kind, name))
             continue
         group = parser.add_argument_group(description.label.lower())
+        if _takes_kernels(description):
+            names = "; ".join(BUILT_IN)
+            group.add_argument(
+                "--preset",
+                metavar="NAME",
+                help=f"Start from a preset: part of the name of one of your own, or of: {names}.",
+            )
         _add(parser, group, _flag(name, description), name, description, _default(kind, name))
         owners: dict[str, list[tuple[type[Settings], str]]] = {}
-        for family in families.values():
+        for family in sorted(families.values(), key=lambda each: each is not type(_default(kind, name))):
             for inner, flag in _inner_flags(kind, name, family).items():
                 owners.setdefault(flag, []).append((family, inner))
         for flag, ((family, inner), *others) in owners.items():
@@ -63,7 +73,7 @@ def write_flags(settings: Settings) -> list[str]:
         if type(default) is not family:
             words += [flag, _word(family)]
         for inner, inner_flag in _inner_flags(kind, name, family).items():
-            if getattr(value, inner) != _usual(kind, name, family, inner):
+            if to_python(getattr(value, inner)) != to_python(_usual(kind, name, family, inner)):
                 words += _words(inner_flag, family.described()[inner], getattr(value, inner))
     return words
 
@@ -78,7 +88,7 @@ def _flag(name: str, description: Description) -> str:
 
 
 def _word(kind: type[Settings]) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "-", kind.__name__).lower()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", kind.__name__).lower()
 
 
 def _default(kind: type[Settings], name: str) -> Any:
@@ -119,16 +129,15 @@ def _read_nested(given: dict[str, Any], kind: type[Settings], name: str, start: 
     description = kind.described()[name]
     flag, families = _flag(name, description), _families(description)
     offered = {each for family in families.values() for each in _inner_flags(kind, name, family).values()}
-    family = type(start) if start else next(iter(families.values()))
-    if "(" in (text := given.get(flag, "(")) or not text:
-        start = _parse(name, description, text) if flag in given else start
-        if not offered & given.keys():
-            return start
-        family = type(start) if start else family
-    elif text.lower() in families:
+    start = _preset(given["preset"]) if _takes_kernels(description) and given.get("preset") else start
+    text = given.get(flag)
+    if text is not None and text.lower() in families:
         family = families[text.lower()]
     else:
-        raise InputError(f"{description.label}: {text!r} is not one of {', '.join(families)}.", name)
+        start = start if text is None else _whole(name, description, text)
+        if not offered & given.keys():
+            return start
+        family = type(start) if start else next(iter(families.values()))
     flags = _inner_flags(kind, name, family) if family in families.values() else {}
     if stray := sorted(offered & given.keys() - set(flags.values())):
         raise InputError(f"{stray[0]} does not apply to {_word(family)}. Choose another kind with {flag}.")
@@ -137,6 +146,31 @@ def _read_nested(given: dict[str, Any], kind: type[Settings], name: str, start: 
         if inner_flag in given:
             values[inner] = _parse(inner, family.described()[inner], given[inner_flag])
     return _make(family, values)
+
+
+def _whole(name: str, description: Description, text: str) -> Any:
+    """A nested setting that is written out or, for kernels, is in a file."""
+    if _takes_kernels(description) and os.path.isfile(text):  # noqa: PTH113  The text may be too long for a path.
+        return load_kernels(text)
+    if text and "(" not in text:
+        kinds = ", ".join(_families(description))
+        raise InputError(f"{description.label}: {text!r} is not one of {kinds}, or Name(setting=value, ...).")
+    return _parse(name, description, text)
+
+
+def _takes_kernels(description: Description) -> bool:
+    return isinstance(description.domain, Nested) and description.domain.base is KernelSet
+
+
+def _preset(wanted: str) -> KernelSet:
+    def plain(name: str) -> str:
+        return name.casefold().replace("–", "-")
+
+    known = presets()
+    names = [wanted] if wanted in known else [name for name in known if plain(wanted) in plain(name)]
+    if len(names) != 1:
+        raise InputError(f"--preset {wanted!r} does not pick out one of: {'; '.join(names or known)}.")
+    return known[names[0]]
 
 
 def _parse(name: str, description: Description, given: Any) -> Any:
@@ -170,7 +204,7 @@ def _add(
     default: Any,
     scope: str = "",
 ) -> None:
-    style: dict[str, Any] = {"metavar": description.unit.upper() or flag[2:].upper().replace("-", "_")}
+    style: dict[str, Any] = {"metavar": description.unit.replace("%", "percent").upper() or flag[2:].upper().replace("-", "_")}
     usual, hint = description.format(default) or description.blank, ""
     match description.domain:
         case Switch():
