@@ -1,0 +1,88 @@
+# The PyInstaller build, for Linux, Windows and macOS. Run it through build.py, which makes the icons first.
+import os
+import re
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_submodules
+
+from gammacore.version import __version__
+
+ROOT = Path(SPECPATH).parent
+GENERATED = Path(os.environ["GAMMASCOPE_GENERATED"])
+
+# Optional or test-only imports of our libraries, which the application never reaches.
+UNUSED_MODULES = """
+    IPython OpenGL PIL PyQt5 PyQt6 _pytest cvxpy dask distributed jinja2 matplotlib mne mypy openpyxl pygments
+    pytest rich setuptools sklearn tkinter yaml pandas.io.formats.style pydicom.examples pyqtgraph.examples
+    pyqtgraph.opengl PySide6.QtNetwork PySide6.QtQml PySide6.QtQuick PySide6.QtUiTools
+    PySide6.QtOpenGL PySide6.QtOpenGLWidgets PySide6.QtTest psutil pydoc_data sqlite3 tqdm
+""".split()
+UNUSED_FILES = re.compile(
+    r"""
+    Qt/translations | Qt6(OpenGL|Test|Network|Pdf|Qml|Quick|VirtualKeyboard|Egl[Ff])
+    | plugins/(egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations|wayland-graphics)
+    | platforms/(lib)?q(eglfs|linuxfb|minimal|vkkhr|vnc)
+    | platformthemes/libqgtk | imageformats/(lib)?q(gif|jpeg|pdf|tga|tiff|wbmp|webp)
+    | pydicom/data/(test|charset)_files
+    """,
+    re.VERBOSE,
+)
+# Libraries that must match the user's display, fonts and drivers. The package declares them instead.
+SYSTEM_LIBRARIES = re.compile(r"^(/usr)?/lib")
+PYTHON_NEEDS = re.compile(r"lib(python|bz2|crypto|expat|ffi|lzma|mpdec|sqlite3|ssl|uuid)[^/]*$|/python3")
+
+analysis = Analysis(
+    [str(ROOT / "app/gammascope/__main__.py")],
+    pathex=[str(ROOT), str(ROOT / "app")],
+    datas=[
+        (str(ROOT / "resources"), "gammascope/resources"),
+        (str(ROOT / "docs"), "gammascope/resources/docs"),
+        (str(ROOT / "gammacore/__init__.pyi"), "gammacore"),
+    ],
+    # Commands and formats are imported by name.
+    hiddenimports=collect_submodules("gammacore") + collect_submodules("gammascope"),
+    excludes=UNUSED_MODULES,
+    runtime_hooks=[str(ROOT / "packaging/without_opengl.py")],
+    optimize=2,
+    # Numba's cache needs the source of what it compiles.
+    module_collection_mode={"gammacore": "pyz+py"},
+)
+
+
+def wanted(entry):
+    name, source, _ = entry
+    from_system = sys.platform == "linux" and SYSTEM_LIBRARIES.match(source) and not PYTHON_NEEDS.search(source)
+    return not from_system and not UNUSED_FILES.search(name.replace(os.sep, "/"))
+
+
+binaries = list(filter(wanted, analysis.binaries))
+kept = {Path(name).name for name, _, _ in binaries}
+datas = [
+    entry
+    for entry in filter(wanted, analysis.datas)
+    if entry[2] != "SYMLINK" or sys.platform != "linux" or Path(entry[1]).name in kept
+]
+archive = PYZ(analysis.pure)
+
+
+def executable(name, *, console):
+    icon = {"win32": "gammascope.ico", "darwin": "gammascope.icns"}.get(sys.platform)
+    return EXE(
+        archive,
+        analysis.scripts,
+        exclude_binaries=True,
+        name=name,
+        console=console,
+        icon=icon and str(GENERATED / icon),
+        version=str(GENERATED / "version.txt") if sys.platform == "win32" else None,
+    )
+
+
+executables = [executable("gammascope", console=sys.platform != "darwin")]
+if sys.platform == "win32":  # There, one program cannot serve both the terminal and the desktop.
+    executables.append(executable("gammascope-window", console=False))
+folder = COLLECT(*executables, binaries, datas, name="gammascope")
+
+if sys.platform == "darwin":
+    BUNDLE(folder, name="GammaScope.app", icon=str(GENERATED / "gammascope.icns"), version=__version__)
