@@ -1,0 +1,133 @@
+"""The band that a set of filters gives on some channels."""
+
+import numpy as np
+
+from gammacore.analyses.base import Analysis
+from gammacore.analyses.envelope_curves import response_curves
+from gammacore.domains import ChannelNames, Switch
+from gammacore.envelopes import METHODS, FilterBand, design, slow_notice
+from gammacore.envelopes.planning import METHOD
+from gammacore.errors import InputError
+from gammacore.kernels import Butterworth, KernelSet
+from gammacore.parallel import spans
+from gammacore.progress import SILENT, Progress
+from gammacore.results import Cell, Envelope, Output, Table
+from gammacore.settings import Nested, setting
+from gammacore.signals import BandChannel, Channel, Record
+
+_BLOCK = 1 << 21
+
+
+class FilterEnvelope(Envelope):
+    """The band of one channel by one method."""
+
+    channel: str
+    kernels: KernelSet
+    method: str = "tight"
+
+    def band(self, record: Record) -> FilterBand:
+        return FilterBand.over(record.channel(self.channel), self.kernels, self.method)
+
+
+class Filtering(Analysis):
+    """Bound the output of every filter of a set."""
+
+    title = "Envelope"
+    command = "envelope"
+
+    channels: tuple[str, ...] = setting(
+        "Channels", ChannelNames(), default=(), flag="channel", help="The channels to filter. None means all."
+    )
+    kernels: KernelSet = setting(
+        "Kernel set",
+        Nested(KernelSet),
+        default=Butterworth(),
+        help="The filters that the band is to contain.",
+    )
+    method: str = setting(METHOD.label, METHOD.domain, default="tight", help=METHOD.help)
+    compare: bool = setting(
+        "Compare methods", Switch(), default=False, help="Also give the bands of the other two methods."
+    )
+    allow_slow: bool = setting(
+        "Allow slow work",
+        Switch(),
+        default=False,
+        advanced=True,
+        help="Go ahead even if a method would take unreasonably long for this set.",
+    )
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The chosen one first."""
+        return (self.method, *(other for other in METHODS if self.compare and other != self.method))
+
+    def inputs(self, record: Record) -> tuple[str, ...]:
+        return tuple(channel.name for channel in self._sources(record))
+
+    def label(self) -> str:
+        return self.kernels.label() + ("" if self.method == "tight" else f" ({self.method})")
+
+    def slow_notice(self, record: Record, progress: Progress = SILENT) -> str:
+        """A sentence if this would be unreasonably slow. Refuses a set that does not fit a channel."""
+        sources = self._sources(record)
+        for source in sources:
+            self.kernels.require_rate(source.fs, source.name)
+            try:
+                design(self.kernels, source.fs, progress=progress)
+            except InputError as error:
+                raise InputError(f"{source.name}: {error}") from error
+        return slow_notice(sources, self.kernels, self.methods, progress)
+
+    def envelopes(self, record: Record) -> tuple[FilterEnvelope, ...]:
+        return tuple(
+            FilterEnvelope(
+                name=f"{name} {method}", lane=name, channel=name, kernels=self.kernels, method=method
+            )
+            for name in self.inputs(record)
+            for method in self.methods
+        )
+
+    def run(self, record: Record, progress: Progress = SILENT) -> tuple[Output, ...]:
+        if (notice := self.slow_notice(record, progress)) and not self.allow_slow:
+            raise InputError(f"{notice} Allow slow work to go ahead.", setting="allow_slow")
+        rates = list(dict.fromkeys(source.fs for source in self._sources(record)))
+        curves = [
+            curve.replace(name=f"{curve.name} at {fs:g} Hz") if len(rates) > 1 else curve
+            for fs in rates
+            for curve in response_curves(self.kernels, fs, progress)
+        ]
+        return (*self.envelopes(record), *curves)
+
+    def summary(self, record: Record, outputs: tuple[Output, ...], progress: Progress = SILENT) -> Table:
+        rows = []
+        for output, part in progress.each([one for one in outputs if isinstance(one, FilterEnvelope)]):
+            band = output.band(record)
+            rows.append((output.channel, output.method, band.unit, *widths(band, progress=part)))
+        return Table(
+            name="Widths",
+            columns=("Channel", "Method", "Unit", "Mean width", "Largest width", "Largest at (s)"),
+            rows=tuple(rows),
+            keys=2,
+        )
+
+    def _sources(self, record: Record) -> tuple[Channel, ...]:
+        sources = tuple(dict.fromkeys(map(record.channel, self.channels))) or record.channels
+        if not sources:
+            raise InputError(f"{record.name} has no channels to filter.")
+        return sources
+
+
+def widths(
+    band: BandChannel, start: int = 0, stop: int | None = None, progress: Progress = SILENT
+) -> tuple[Cell, Cell, Cell]:
+    """The mean width, the largest, and its time in seconds. None where every sample is missing."""
+    total, count, largest, at = 0.0, 0, -1.0, 0
+    for (first, last), part in progress.each(spans(*band.clip(start, stop), _BLOCK), "Measuring widths"):
+        width = band.read(first, last, part).width
+        missing = np.isnan(width)
+        width[missing] = -np.inf
+        if width[widest := int(width.argmax())] > largest:
+            largest, at = float(width[widest]), first + widest
+        width[missing] = 0
+        total, count = total + float(width.sum()), count + len(width) - int(np.count_nonzero(missing))
+    return (total / count, largest, at / band.fs) if count else (None, None, None)

@@ -1,0 +1,181 @@
+"""Recursive filters on a grid of their parameters, and the extremes of their corners' outputs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from gammacore.compiled import compiled
+from gammacore.envelopes import spectra
+from gammacore.envelopes.splines import Gauge, Patch, Values, mixing, patches
+from gammacore.envelopes.sweeps import LANES, Cascades, Lanes
+from gammacore.errors import InputError
+from gammacore.kernels.base import KernelSet
+from gammacore.kernels.recursive import Recursive
+from gammacore.progress import Progress
+from gammacore.values import Indices, Samples
+
+MAX_REACH = 8_000_000
+"""The most samples for which a filter may ring."""
+
+_BATCH = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The product of some patches: a filter for each way of taking one node from each."""
+
+    patches: tuple[Patch, ...]
+    cascades: Cascades
+    slack: float
+    distance: float
+    _lanes: dict[int, Lanes] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.cascades.forward)
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        return tuple(count for patch in self.patches for count in patch.axes)
+
+    def stages(self, index: int) -> tuple[KernelSet, ...]:
+        indices = np.unravel_index(index, [len(patch) for patch in self.patches])
+        return tuple(patch.member(int(at)) for patch, at in zip(self.patches, indices, strict=True))
+
+    def response(self, omega: Samples) -> spectra.Response:
+        return spectra.response(self.cascades.forward, self.cascades.backward, omega)
+
+    @cached_property
+    def norm(self) -> float:
+        """A bound on the absolute sum of any of its kernels."""
+        omega = spectra.resolving(self.cascades.forward)
+        response = self.response(omega)
+        spike = response[:, -1:]
+        return (
+            float(np.max(np.abs(spike[:, 0]) + spectra.absolute_sum(response - spike, omega))) + self.distance
+        )
+
+    def then(self, other: "Grid") -> "Grid":
+        def joined(first: Samples, second: Samples) -> Samples:
+            return np.concatenate([first.repeat(len(second), 0), np.tile(second, (len(first), 1, 1))], axis=1)
+
+        a, b = self.cascades, other.cascades
+        return Grid(
+            self.patches + other.patches,
+            Cascades(joined(a[0], b[0]), joined(a[1], b[1]), a.before + b.before, a.after + b.after),
+            self.slack * other.norm + other.slack * self.norm,
+            self.distance * other.norm + other.distance * self.norm,
+        )
+
+    def cost_ns(self, n_samples: int, columns: int) -> float:
+        """A rough time for a block, by which the layout is chosen and slow work is foreseen."""
+        forward, backward, before, after = self.cascades
+        rows, groups = n_samples / columns, math.ceil(len(self) * columns / LANES)
+        passes = (forward.shape[1] + 1) * (before + rows + after) + backward.shape[1] * (rows + after)
+        return float(3 * groups * passes + len(self) * n_samples)
+
+    def lanes(self, columns: int) -> Lanes:
+        if columns not in self._lanes:
+            self._lanes[columns] = Lanes(self.cascades, columns)
+        return self._lanes[columns]
+
+    def widen(
+        self, columns: Samples, margin: int, lower: Samples, upper: Samples, progress: Progress
+    ) -> None:
+        """Stretch bounds, laid out as the columns are, to hold the output of every corner."""
+        count = columns.shape[1]
+        for row, rows, start, stop in self.lanes(count).run(columns, margin, progress):
+            bounds = lower[row:].reshape(-1), upper[row:].reshape(-1)
+            if len(self) == 1 and count == LANES:
+                fold(rows[0, start:stop].reshape(-1), *bounds)
+            else:
+                _fold_corners(rows, start, stop, count, *mixing(self.axes), *bounds)
+
+    def outputs(self, x: Samples, margin: int, progress: Progress) -> Samples:
+        """A row for each node."""
+        result = np.empty((len(self), len(x) - 2 * margin))
+        for row, rows, start, stop in self.lanes(1).run(np.array(x)[:, None], margin, progress):
+            by_lane = rows[:, start:stop].transpose(0, 2, 1).reshape(-1, stop - start)
+            result[:, row : row + stop - start] = by_lane[: len(self)]
+        return result
+
+
+def grids(family: Recursive, fs: float, progress: Progress) -> list[Grid]:
+    def cascades(values: Values) -> tuple[Samples, Samples]:
+        sections = family.sections(fs, **values)
+        return sections, sections if family.both_ways else sections[:, :0]
+
+    def reach(sections: Samples) -> int:
+        if not (samples := spectra.ringing(sections)) <= MAX_REACH:
+            raise InputError(
+                f"At {fs:g} Hz, {family.label()} rings for more than {MAX_REACH:,} samples. "
+                "Lower its order, or move it away from 0 Hz and from half the sampling rate."
+            )
+        return math.ceil(samples)
+
+    def gauge(near: Values) -> Gauge:
+        reach(sections := family.sections(fs, **near))
+        omega = spectra.resolving(sections)
+        return Gauge(
+            lambda values: spectra.response(*cascades(values), omega),
+            lambda rows: spectra.absolute_sum(rows, omega),
+        )
+
+    def grid(patch: Patch) -> Grid:
+        forward, backward = cascades(patch.values)
+        before = reach(forward)
+        slack = patch.slack + 8 * spectra.TAIL + spectra.rounding(forward)
+        return Grid(
+            (patch,), Cascades(forward, backward, before, before * family.both_ways), slack, patch.distance
+        )
+
+    return [grid(patch) for patch in patches(family, fs, gauge, progress)]
+
+
+def best_columns(all_grids: Sequence[Grid], n_samples: int, margin: int) -> tuple[float, int]:
+    """The least time for a block, in nanoseconds, and the number of columns that gives it."""
+    return min(
+        (sum(grid.cost_ns(n_samples, count) for grid in all_grids) + 2.0 * count * margin, count)
+        for count in (1, 2, 4, 8, 16, LANES)
+    )
+
+
+@compiled
+def fold(output: Samples, lower: Samples, upper: Samples) -> None:
+    for k in range(len(output)):
+        lower[k], upper[k] = min(lower[k], output[k]), max(upper[k], output[k])
+
+
+@compiled
+def _fold_corners(
+    rows: Samples,
+    start: int,
+    stop: int,
+    columns: int,
+    scale: Samples,
+    target: Indices,
+    source: Indices,
+    factor: Samples,
+    lower: Samples,
+    upper: Samples,
+) -> None:
+    nodes = np.zeros((len(scale), _BATCH + 8))
+    for first in range(start, stop, _BATCH // columns):
+        count = min(_BATCH // columns, stop - first)
+        for column in range(columns):
+            for node in range(len(scale)):
+                group, lane = divmod(column * len(scale) + node, LANES)
+                weight = scale[node]
+                for row in range(count):
+                    nodes[node, np.uint64(row * columns + column)] = (
+                        weight * rows[group, np.uint64(first + row), lane]
+                    )
+        for step in range(len(factor)):
+            into, added, weight = nodes[target[step]], nodes[source[step]], factor[step]
+            for k in range(_BATCH):
+                into[k] += weight * added[k]
+        at = (first - start) * columns
+        for node in range(len(scale)):
+            fold(nodes[node, : count * columns], lower[at:], upper[at:])
