@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, Qt
+from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QApplication, QVBoxLayout, QWidget
 
@@ -13,7 +13,7 @@ from gammascope.gui.plots.canvas import Canvas
 from gammascope.gui.text import PlainLabel
 from gammascope.gui.theme import theme
 
-SIZE = (900, 500)
+SIZE = (900, 480)
 
 
 def write_figure(path: Path, curve: Curve, title: str) -> None:
@@ -23,9 +23,8 @@ def write_figure(path: Path, curve: Curve, title: str) -> None:
     canvas.draw(curve)
     # Beside the plot, since nobody can drag a picture's legend off the lines that it hides.
     legend = canvas.plot.legend
-    legend.setParentItem(None)
-    canvas.plot.layout.addItem(legend, 2, 3, Qt.AlignmentFlag.AlignTop)
-    legend.setMaximumSize(legend.size())
+    legend.setParentItem(canvas.plot)
+    canvas.plot.layout.setContentsMargins(0, 4, 8 + legend.width() * legend.isVisible(), 6)
 
     page = QWidget()
     palette = page.palette()
@@ -37,12 +36,10 @@ def write_figure(path: Path, curve: Curve, title: str) -> None:
     column.addWidget(heading)
     column.addWidget(canvas.widget, stretch=1)
     column.addWidget(PlainLabel(curve.note, muted=True))
-    page.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     page.resize(*SIZE)
-    page.show()
-    QApplication.processEvents()  # The axes make room for their labels once they have been painted.
+    page.grab()  # The axes make room for their labels once they have been painted.
+    QApplication.processEvents()
     png = QBuffer()
     page.grab().save(png, "PNG")
-    page.close()
     with replacing(path) as scratch:
         scratch.write_bytes(png.data().data())
