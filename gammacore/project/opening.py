@@ -3,7 +3,6 @@
 import json
 import zlib
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,14 @@ from gammacore.errors import InputError
 from gammacore.formats.limits import blaming
 from gammacore.parallel import spans
 from gammacore.progress import SILENT, Progress
+from gammacore.project.arrays import ArrayReader
 from gammacore.project.layout import FORMAT, FORMAT_VERSION, SavedChannel, SavedProject, SavedRecording
 from gammacore.project.links import follow
 from gammacore.project.model import Project, Recording
 from gammacore.project.packing import COPY_BLOCK, PACKED, Packed, Spool
 from gammacore.project.validation import check_types
 from gammacore.signals import Channel, Record
-from gammacore.values import Samples, array_digest, decode
+from gammacore.values import Samples, decode
 
 
 def open_project(path: str | Path, progress: Progress = SILENT) -> Project:
@@ -57,10 +57,7 @@ class _Reader:
                 f"A newer GammaScope saved it in format {version}; this one reads format {FORMAT_VERSION}. "
                 "Update GammaScope to open it."
             )
-        dataset = self._dataset("project")
-        if zlib.crc32(text := dataset[()].tobytes()) != dataset.attrs["crc32"]:
-            raise InputError("It is damaged: its description does not match its checksum.")
-        saved = decode(json.loads(text), cache(self._array))
+        saved = decode(json.loads(self._whole("project").tobytes()), ArrayReader(self._whole).get)
         check_types(saved, SavedProject, "the project")
         return saved, {each.id: self._source(each, part) for each, part in progress.each(saved.recordings)}
 
@@ -74,11 +71,12 @@ class _Reader:
             raise InputError(f"/{name} is not a plain array of numbers.")
         return item
 
-    def _array(self, name: str) -> NDArray[Any]:
-        array = np.asarray(self._dataset(name)[()])
-        if name != f"arrays/{array_digest(array)}":
-            raise InputError("It is damaged: an array does not match its checksum.")
-        return array
+    def _whole(self, name: str) -> NDArray[Any]:
+        dataset = self._dataset(name)
+        content: NDArray[Any] = dataset[:]
+        if zlib.crc32(content.data) != dataset.attrs["crc32"]:
+            raise InputError(f"It is damaged: /{name} does not match its checksum.")
+        return content
 
     def _source(self, saved: SavedRecording, progress: Progress) -> Record:
         packed = () if saved.link else tuple(self._samples(*item) for item in progress.each(saved.channels))

@@ -7,21 +7,20 @@ import time
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gammacore.atomic import replacing
 from gammacore.errors import InputError
 from gammacore.formats import check_destination
 from gammacore.parallel import spans
 from gammacore.progress import SILENT, Progress
+from gammacore.project.arrays import ArrayWriter
 from gammacore.project.layout import FORMAT, FORMAT_VERSION, SavedChannel, SavedProject, SavedRecording
 from gammacore.project.links import is_linked, link_to, relative_path
 from gammacore.project.model import Project, Recording
 from gammacore.project.packing import COPY_BLOCK, Packed, pack
-from gammacore.values import array_digest, encode
+from gammacore.values import encode
 from gammacore.version import __version__
 
 _ABANDONED_S = 3600
@@ -35,27 +34,21 @@ def save_project(project: Project, path: str | Path, progress: Progress = SILENT
     _check_destination(project, path)
     replaced = os.access(path, os.F_OK)
     signals: dict[str, Packed] = {}
-    arrays: dict[str, NDArray[Any]] = {}
-
-    def put_array(array: NDArray[Any]) -> str:
-        arrays[name := f"arrays/{array_digest(array)}"] = array
-        return name
-
+    arrays = ArrayWriter()
     with replacing(path) as scratch:
         recordings = tuple(
             _describe(recording, f"signals/{index}", signals, path.parent, part)
             for (index, recording), part in progress.part(0, 0.7).each(list(enumerate(project.recordings)))
         )
         saved = SavedProject(recordings=recordings, results=project.results, current=project.current)
-        text = json.dumps(encode(saved, put_array)).encode()
+        text = json.dumps(encode(saved, arrays.put)).encode()
         # From version 1.8 on, HDF5 keeps checksums of its own structure.
         with scratch.open("w+b") as handle, h5py.File(handle, "w", libver=("v108", "v108")) as file:
             file.attrs["format"] = np.bytes_(FORMAT)
             file.attrs["format_version"] = FORMAT_VERSION
             file.attrs["written_by"] = np.bytes_(__version__)
-            file["project"] = np.frombuffer(text, np.uint8)
-            file["project"].attrs["crc32"] = zlib.crc32(text)
-            file.update(arrays)
+            for name, content in {"project": np.frombuffer(text, np.uint8), **arrays.datasets()}.items():
+                file.create_dataset(name, data=content).attrs["crc32"] = zlib.crc32(content.data)
             for (name, packed), part in progress.part(0.7, 1).each(list(signals.items())):
                 dataset = file.create_dataset(name, (packed.n_samples,), packed.dtype)
                 for (start, stop), _ in part.each(spans(0, packed.n_samples, COPY_BLOCK)):

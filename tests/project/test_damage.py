@@ -102,6 +102,7 @@ def test_an_absurd_dataset_is_refused(path, name, size):
         (("recordings", 0, "channels", 0, "fs"), 0, "0 Hz"),
         (("recordings", 0, "channels", 0, "dataset"), "nowhere", "missing"),
         (("recordings", 0, "channels", 0, "name"), "renamed", "no channel"),
+        (("recordings", 0, "channels", 0, "levels", "array", "shape"), [10**6, 10**6], "declares"),
         (("recordings", 0, "name"), 7, "damaged"),
         (("recordings", 0, "view", "range_s"), "wide", "damaged"),
         (("results", 0, "recording"), "other", "missing"),

@@ -104,7 +104,8 @@ def test_plain_h5py_reads_the_samples(path):
     save_project(project := edited_project(), path)
     with h5py.File(path) as file:
         channel = json.loads(file["project"][()].tobytes())["recordings"][0]["channels"][1]
-        samples = file[channel["levels"]["array"]][()][file[channel["dataset"]][()]]
+        levels = channel["levels"]["array"]
+        samples = file[levels["dataset"]][levels["start"] :][file[channel["dataset"]][:]]
     np.testing.assert_array_equal(samples, project.recordings[0].source.channel("II").read())
 
 

@@ -204,7 +204,9 @@ def _add(
     default: Any,
     scope: str = "",
 ) -> None:
-    style: dict[str, Any] = {"metavar": description.unit.replace("%", "percent").upper() or flag[2:].upper().replace("-", "_")}
+    style: dict[str, Any] = {
+        "metavar": description.unit.replace("%", "percent").upper() or flag[2:].upper().replace("-", "_")
+    }
     usual, hint = description.format(default) or description.blank, ""
     match description.domain:
         case Switch():
