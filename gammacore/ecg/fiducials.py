@@ -33,7 +33,7 @@ class Fiducials(Value):
     def __post_init__(self) -> None:
         if self.onset_ms >= self.j_ms:
             raise InputError(
-                f"The J point ({self.j_ms:g} ms) must come after the QRS onset ({self.onset_ms:g} ms).",
+                f"The J point ({self.j_ms:g} ms) is not after the QRS onset ({self.onset_ms:g} ms).",
                 "j_ms",
             )
 

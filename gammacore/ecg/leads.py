@@ -1,6 +1,7 @@
 """Recognising ECG leads by name, however a file spells them."""
 
 import re
+from functools import lru_cache
 
 from gammacore.errors import InputError
 from gammacore.signals import Channel, Record, Signal
@@ -27,6 +28,7 @@ _OTHER_LEAD = re.compile(r"mcl\d?|mv\d|v\d?r?|c[cms]\d|v[xyz]")
 _SAYS_ECG = re.compile(r"e[ck]g|ele[ck]tro[ck]ardio|^lead\b")
 
 
+@lru_cache(maxsize=256)
 def standard_lead(name: str) -> str | None:
     """Which of the twelve standard leads a channel's name means, such as "aVR" for "ECG AVR".
 

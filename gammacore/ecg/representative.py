@@ -15,12 +15,15 @@ from numpy.typing import NDArray
 from gammacore.domains import Interval
 from gammacore.ecg.detection import rhythm
 from gammacore.ecg.leads import rhythm_lead
+from gammacore.envelopes import extended
 from gammacore.progress import SILENT, Progress
-from gammacore.signals import Channel
+from gammacore.signals import Channel, runs
 from gammacore.values import Indices, Samples
 
 BEFORE_S, AFTER_S = 0.25, 0.4
 """The extent of a beat around its mark."""
+POINT_LIMITS_MS = (-220.0, 300.0)
+"""Where fiducial points leave room in that extent for what is measured around them."""
 
 _EXCERPTS, _EXCERPT_S = 10, 30.0
 _QRS_S = 0.08
@@ -36,6 +39,8 @@ class Beat:
     """One beat, or the mean of several, in leads that share a sampling rate."""
 
     leads: tuple[Channel, ...]
+    timing: Channel
+    """The lead in which the beats were detected."""
     marks: Indices
     used: NDArray[np.bool_]
     """For each lead, which of the marks it has a clean beat at."""
@@ -57,8 +62,24 @@ class Beat:
     def time_ms(self) -> Samples:
         return (np.arange(self.waves.shape[1]) - self.mark) * 1000 / self.fs
 
+    def extended(self, lead: int, reach: int) -> Samples:
+        """A lead's wave with `reach` more samples at each end. Ends and gaps are mirrored."""
+        length = self.waves.shape[1]
+        total = np.zeros(length + 2 * reach)
+        starts = self.marks[self.used[lead]] - self.mark
+        for group in _groups(starts, self.fs):
+            origin = max(group.min() - reach, 0)
+            x = self.leads[lead].read(origin, group.max() + length + reach)
+            for first, last in runs(np.isfinite(x)):
+                inside = group[(group >= origin + first) & (group < origin + last)] - origin - first
+                if len(inside):
+                    run = extended(x[first:last], inside.min(), inside.max() + length, reach)
+                    for start in inside - inside.min():
+                        total += run[start : start + len(total)]
+        return total / len(starts)
+
     @classmethod
-    def at(cls, leads: Sequence[Channel], marks: Indices, found: int) -> Self | None:
+    def at(cls, leads: Sequence[Channel], timing: Channel, marks: Indices, found: int) -> Self | None:
         """The mean of the beats at some marks, or None if no lead has a clean one."""
         if not len(marks):
             return None
@@ -69,7 +90,7 @@ class Beat:
             return None
         with np.errstate(invalid="ignore"):
             mean = waves.sum(axis=1, where=used[:, :, None]) / used.sum(axis=1, keepdims=True)
-        return cls(tuple(leads), marks, used, mean, found)
+        return cls(tuple(leads), timing, marks, used, mean, found)
 
 
 def representative_beat(
@@ -82,7 +103,7 @@ def representative_beat(
         excerpts = [(at, at + _EXCERPT_S) for at in np.linspace(start_s, stop_s - _EXCERPT_S, _EXCERPTS)]
     for lead in _by_preference(leads):
         marks = np.concatenate([rhythm(lead, part, step).beats for part, step in progress.each(excerpts)])
-        if len(marks) and (beat := _alike(leads, marks, None)):
+        if len(marks) and (beat := _alike(leads, lead, marks, None)):
             return beat
     return None
 
@@ -91,14 +112,14 @@ def beats_like(model: Beat, marks: Indices) -> Beat | None:
     """The mean of those beats that have the shape of a model, aligned with it."""
     half = round(_QRS_S * model.fs)
     qrs = _centred(model.waves[:, model.mark - half : model.mark + half + 1])
-    return _alike(model.leads, marks, qrs) if len(marks) else None
+    return _alike(model.leads, model.timing, marks, qrs) if len(marks) else None
 
 
 def single_beat(leads: Sequence[Channel], time_s: float) -> Beat | None:
     """The beat nearest to a time, if there is one within a second."""
     for lead in _by_preference(leads):
         if len(marks := rhythm(lead, (time_s - _NEAREST_S, time_s + _NEAREST_S)).beats):
-            return Beat.at(leads, marks[[np.argmin(np.abs(marks - time_s * lead.fs))]], 1)
+            return Beat.at(leads, lead, marks[[np.argmin(np.abs(marks - time_s * lead.fs))]], 1)
     return None
 
 
@@ -107,7 +128,7 @@ def _by_preference(leads: Sequence[Channel]) -> list[Channel]:
     return sorted(leads, key=lambda lead: lead is not first)
 
 
-def _alike(leads: Sequence[Channel], marks: Indices, model: Samples | None) -> Beat | None:
+def _alike(leads: Sequence[Channel], timing: Channel, marks: Indices, model: Samples | None) -> Beat | None:
     half, shift = round(_QRS_S * leads[0].fs), round(_SHIFT_S * leads[0].fs)
     wide = _centred(_cut(leads, marks, half + shift, half + shift))
     if model is None:
@@ -120,7 +141,7 @@ def _alike(leads: Sequence[Channel], marks: Indices, model: Samples | None) -> B
     alike = (weight * _correlation(aligned, model)).sum(axis=0) > _SAME_SHAPE * weight.sum(axis=0)
     if 2 * alike.sum() <= min(len(marks), 4):  # A beat or two out of many is chance, not a rhythm.
         return None
-    return Beat.at(leads, (marks + best - shift)[alike], len(marks))
+    return Beat.at(leads, timing, (marks + best - shift)[alike], len(marks))
 
 
 def _commonest(complexes: Samples) -> Samples:
@@ -146,10 +167,15 @@ def _clean(waves: Samples, fs: float) -> NDArray[np.bool_]:
     return clean
 
 
+def _groups(marks: Indices, fs: float) -> list[Indices]:
+    """Marks that are near enough to each other to be read together."""
+    return np.split(marks, 1 + np.flatnonzero(np.diff(marks) > _EXCERPT_S * fs))
+
+
 def _cut(leads: Sequence[Channel], marks: Indices, before: int, after: int) -> Samples:
     """The samples around each mark as [lead, mark, time], with NaN beyond the recording."""
     waves = []
-    for group in np.split(marks, 1 + np.flatnonzero(np.diff(marks) > _EXCERPT_S * leads[0].fs)):
+    for group in _groups(marks, leads[0].fs):
         start, stop = group.min() - before, group.max() + after + 1
         samples = np.full((len(leads), stop - start), np.nan)
         for row, lead in zip(samples, leads, strict=True):

@@ -1,10 +1,196 @@
-"""Measurements."""
+"""Is this finding real? Measurements as intervals over a kernel set, with the beat that they are of."""
+
+from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialogButtonBox,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QSplitter,
+    QTabWidget,
+    QVBoxLayout,
+)
+from shiboken6 import isValid
 
-from gammascope.gui.panels.base import Panel
+from gammacore.analyses.measure import Measuring
+from gammacore.analyses.measure_outputs import BEAT, POINT_NAMES, TREND, findings
+from gammacore.ecg.thresholds import Thresholds
+from gammacore.errors import InputError
+from gammacore.project.model import Result
+from gammacore.results import Curve, Table
+from gammascope.gui.dialogs import show_dialog
+from gammascope.gui.forms.form import SettingsForm
+from gammascope.gui.panels.base import Panel, scrolling
+from gammascope.gui.panels.measurement_choices import FilterChoice, ScopeChoice
+from gammascope.gui.panels.measurement_grid import MeasurementGrid, explanation
+from gammascope.gui.panels.measurement_plots import BeatView, TrendView
+from gammascope.gui.text import PlainLabel
+from gammascope.gui.workbench import Workbench
+
+_AUTOMATIC_POINTS = dict.fromkeys(POINT_NAMES)
+_INVITATION = (
+    "Press Measure to learn whether R and S amplitudes, ST levels and voltage criteria depend on the filter."
+)
 
 
 class MeasurementsPanel(Panel):
     title = "Measurements"
     area = Qt.DockWidgetArea.BottomDockWidgetArea
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.result: Result | None = None
+        self.settings = Measuring()
+        self._shown: object = None
+        self.filters, self.scope = FilterChoice(bench), ScopeChoice(bench)
+        self.measure_button = QPushButton("Measure")
+        self.thresholds_button, self.settings_button = QPushButton("Thresholds…"), QPushButton("Settings…")
+        self.reset_button = QPushButton("Reset Points")
+        self.conclusion, self.detail = PlainLabel(_INVITATION), PlainLabel(muted=True)
+        self.grid, self.beat, self.trend = MeasurementGrid(), BeatView(bench), TrendView(bench)
+        self.plots = QTabWidget(tabPosition=QTabWidget.TabPosition.East, documentMode=True)
+        self._lay_out()
+
+        self.measure_button.clicked.connect(self.measure)
+        self.filters.activated.connect(self.measure)
+        self.scope.activated.connect(self.measure)
+        self.thresholds_button.clicked.connect(self.edit_thresholds)
+        self.settings_button.clicked.connect(self.edit_settings)
+        self.reset_button.clicked.connect(lambda: self._change(**_AUTOMATIC_POINTS))
+        self.grid.picked.connect(self._show_finding)
+        self.beat.moved.connect(lambda field, time_ms: self._change(**{field: time_ms}))
+        self.trend.time_clicked.connect(bench.page.centre_on)
+        for text, run, keys in (
+            ("&Measure ECG", self.measure, "Ctrl+M"),
+            ("Measure This &Beat", self.measure_beat, "Ctrl+Shift+M"),
+            ("T&hresholds…", self.edit_thresholds, ""),
+            ("Measurement &Settings…", self.edit_settings, ""),
+        ):
+            bench.commands.add("Analyse", text, run, keys, when=bench.has_recording)
+
+    def measure(self) -> None:
+        self.refresh()
+        scope = self.scope.fields()
+        same_beat = all(getattr(self.settings, name) == value for name, value in scope.items())
+        self._change(kernels=self.filters.kernels(), **scope, **({} if same_beat else _AUTOMATIC_POINTS))
+
+    def measure_beat(self) -> None:
+        self.refresh()
+        self.scope.choose_beat()
+        self.measure()
+
+    def edit_thresholds(self) -> None:
+        self.refresh()
+        form = SettingsForm(Thresholds)
+        form.set_value(self.settings.thresholds)
+        self._ask("Thresholds", form, 330, lambda value: self.settings.replace(thresholds=value))
+
+    def edit_settings(self) -> None:
+        self.refresh()
+        if recording := self.document.recording:
+            form = SettingsForm(Measuring, without=("thresholds",))
+            form.set_channels([channel.name for channel in recording.record.channels])
+            form.set_value(self.settings.replace(kernels=self.filters.kernels() or self.filters.usual()))
+            self._ask("Measurement Settings", form, 470, lambda value: value)
+
+    def refresh(self) -> None:
+        recording, selected = self.document.recording, self.document.selected
+        own = [result for result in self.document.results if isinstance(result.analysis, Measuring)]
+        kept = self.result.id if self.result else ""
+        result = max(reversed(own), key=lambda each: (each is selected, each.id == kept), default=None)
+        stale = bool(result and recording and result.out_of_date(recording))
+        if (result, stale, recording and recording.id) == self._shown:
+            return
+        self.result, self._shown = result, (result, stale, recording and recording.id)
+        if result and isinstance(result.analysis, Measuring):
+            self.settings = result.analysis
+        else:  # Thresholds too start afresh: another recording may be of another person.
+            self.settings = Measuring()
+        self.filters.show_kernels(self.settings.kernels)
+        self.scope.show_settings(self.settings)
+        self._show_result(stale)
+
+    def _lay_out(self) -> None:
+        controls = QHBoxLayout()
+        for text, choice, stretch in (("Filters", self.filters, 3), ("on", self.scope, 2)):
+            controls.addWidget(QLabel(text))
+            controls.addWidget(choice, stretch)
+        for button in (self.measure_button, self.thresholds_button, self.settings_button, self.reset_button):
+            controls.addWidget(button)
+        self.plots.addTab(self.beat, "Beat")
+        self.plots.addTab(self.trend, "Trend")
+        self._body = QSplitter(childrenCollapsible=False)
+        self._body.addWidget(self.grid)
+        self._body.addWidget(self.plots)
+        self._body.setSizes([670, 390])
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 2, 4, 2)
+        column.setSpacing(2)
+        column.addLayout(controls)
+        column.addWidget(self.conclusion)
+        column.addWidget(self._body, stretch=1)
+        column.addWidget(self.detail)
+
+    def _change(self, **changes: Any) -> None:
+        self._run(self.settings.replace(**changes))
+
+    def _run(self, settings: Measuring, form: SettingsForm[Any] | None = None) -> None:
+        """Each kernel set keeps a result of its own, so that sets can be compared."""
+
+        def refused(error: InputError) -> None:
+            self._show_finding()  # Puts back a point that was dragged too far.
+            if form and isValid(form):
+                form.show_error(error)
+            else:
+                self.bench.message.emit(str(error))
+
+        same = (
+            result
+            for result in (self.result, *reversed(self.document.results))
+            if result
+            and isinstance(result.analysis, Measuring)
+            and result.analysis.kernels == settings.kernels
+        )
+        self.bench.reveal.emit(self.title)
+        self.bench.run(
+            settings,
+            replacing=next(same, None),
+            done=lambda _: form and isValid(form) and form.window().close(),
+            failed=refused,
+        )
+
+    def _ask(
+        self, title: str, form: SettingsForm[Any], height: int, settings: Callable[[Any], Measuring]
+    ) -> None:
+        def accept() -> None:
+            if value := form.valid_value():
+                self._run(settings(value), form)
+
+        buttons = show_dialog(self, title, scrolling(form), 360, height)
+        buttons.addButton("Measure", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        buttons.accepted.connect(accept)
+
+    def _show_result(self, stale: bool) -> None:
+        table = self.result.outputs[0] if self.result and not stale else None
+        self._body.setVisible(table is not None)
+        self.reset_button.setEnabled(bool(self.settings.placed()))
+        if isinstance(table, Table):
+            self.conclusion.setText(table.note)
+        else:
+            self.conclusion.setText(
+                "The channels have changed. Press Measure again." if stale else _INVITATION
+            )
+        self.grid.set_findings(findings(table) if isinstance(table, Table) else [])
+        self._show_finding()
+
+    def _show_finding(self) -> None:
+        finding = self.grid.finding
+        self.detail.setText(explanation(finding) if finding else "")
+        if finding and self.result:
+            curves = {output.name: output for output in self.result.outputs if isinstance(output, Curve)}
+            self.beat.show_lead(curves.get(BEAT), finding.lead)
+            self.trend.show_lead(trend := curves.get(TREND + finding.quantity), finding.lead)
+            self.plots.setTabEnabled(1, trend is not None)

@@ -1,0 +1,94 @@
+"""One lead's beat, with fiducial points that can be dragged, and one measurement's trend."""
+
+from typing import Any
+
+from PySide6.QtCore import QEvent, Qt, Signal
+
+from gammacore.analyses.measure_outputs import POINT_NAMES
+from gammacore.ecg.fiducials import ST_S
+from gammacore.ecg.representative import POINT_LIMITS_MS
+from gammacore.results import Curve, Ribbon
+from gammascope.gui.plots.curve import CurveView
+from gammascope.gui.theme import theme
+from gammascope.gui.workbench import Workbench
+
+_LABELS = {
+    # The text, how far up the plot it is, and to which side of the line.
+    "baseline_ms": ("Baseline", 0.92, 1),
+    "onset_ms": ("Onset", 0.08, 1),
+    "j_ms": ("J", 0.92, 0),
+}
+
+
+class BeatView(CurveView):
+    moved = Signal(str, float)
+    """The name of a field of `Fiducials`, and where it was dropped."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.handles: dict[str, Any] = {}
+        self._points: dict[str, float] = {}
+        self.setToolTip("Drag a line to correct that point in all leads. The band holds every filter's beat.")
+
+    def show_lead(self, beat: Curve | None, lead: str) -> None:
+        """With no lead named, all of them."""
+        if not beat:
+            self.set_curve(None)
+            return
+        *shapes, baseline, onset, j = beat.series
+        self._points = {
+            field: line.x[0] for field, line in zip(POINT_NAMES, (baseline, onset, j), strict=True)
+        }
+        chosen = [shape for shape in shapes if shape.name == lead]
+        series = tuple(
+            shape.replace(name="") for shape in chosen or shapes if chosen or isinstance(shape, Ribbon)
+        )
+        self.set_curve(
+            beat.replace(series=series, y_label=f"{lead if chosen else 'All leads'} (mV)", note="")
+        )
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        self._add_handles()
+
+    def _draw(self) -> None:
+        super()._draw()
+        self._add_handles()
+
+    def _add_handles(self) -> None:
+        """Drawing a curve clears the plot, handles and all."""
+        if not self.canvas or not self.curve or self.handles.get("j_ms") in self.canvas.plot.items:
+            return
+        import pyqtgraph as pg
+
+        plot, colours = self.canvas.plot, theme()
+
+        def add(time_ms: float, text: str, height: float, side: int, **options: Any) -> Any:
+            style = {"position": height, "color": colours.ink, "anchors": [(side, 0.5)] * 2}
+            line = pg.InfiniteLine(time_ms, label=text, labelOpts=style, **options)
+            plot.addItem(line)
+            return line
+
+        dotted = pg.mkPen(colours.muted, style=Qt.PenStyle.DotLine)
+        add(self._points["j_ms"] + 1000 * ST_S, f"J+{1000 * ST_S:g}", 0.92, 0, pen=dotted)
+        pens = {"pen": colours.colour(1), "hoverPen": pg.mkPen(colours.colour(1), width=3)}
+        for field, time_ms in self._points.items():
+            handle = add(time_ms, *_LABELS[field], movable=True, bounds=POINT_LIMITS_MS, **pens)
+            handle.setCursor(Qt.CursorShape.SizeHorCursor)
+            handle.sigPositionChangeFinished.connect(
+                lambda line, field=field: self.moved.emit(field, round(line.value()))
+            )
+            self.handles[field] = handle
+
+
+class TrendView(CurveView):
+    time_clicked = Signal(float)
+    """In seconds."""
+
+    def show_lead(self, trend: Curve | None, lead: str) -> None:
+        ribbons = tuple(s for s in trend.series if not lead or s.name == lead) if trend else ()
+        self.set_curve(trend.replace(series=ribbons, y_label=f"{lead} {trend.y_label}") if trend else None)
+
+    def _click(self, event: Any) -> None:
+        if self.canvas and event.button() == Qt.MouseButton.LeftButton:
+            self.time_clicked.emit(60 * self.canvas.plot.vb.mapSceneToView(event.scenePos()).x())

@@ -1,0 +1,1 @@
+"""The PDF report. It needs Qt, but no display."""

@@ -1,0 +1,191 @@
+"""Pages that are drawn on in millimetres and filled from the top."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QIODevice, QMarginsF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QPen,
+    QPolygonF,
+    QTextOption,
+    QTransform,
+)
+from shiboken6 import VoidPtr
+
+from gammacore.signals import runs
+from gammacore.values import Samples
+from gammacore.version import __version__
+
+WIDTH_MM = 260.0
+"""Of everything printed: ten seconds at 25 mm/s and a calibration pulse. It fits A4 and Letter."""
+INK, GREY, RULE = "#000000", "#555555", "#c8c8c8"
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
+LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, Qt.AlignmentFlag.AlignRight
+
+_DOTS_PER_MM = 50
+_MARGIN_MM = 9.0
+_FOOTER = "For research and review. Not a medical device. Print at 100% to keep the scale."
+
+
+class Sheet:
+    """`y` is how far down the page is filled. Horizontally, 0 to `WIDTH_MM` is centred on the paper."""
+
+    def __init__(self, file: QIODevice, paper: str, title: str) -> None:
+        self._writer = QPdfWriter(file)
+        self._writer.setResolution(round(25.4 * _DOTS_PER_MM))
+        self._writer.setTitle(title)
+        self._writer.setCreator(f"GammaScope {__version__}")
+        size = QPageSize(QPageSize.PageSizeId[paper])
+        layout = QPageLayout(size, QPageLayout.Orientation.Landscape, QMarginsF())
+        self._writer.setPageLayout(layout)
+        page = layout.fullRect(QPageLayout.Unit.Millimeter)
+        self.top, self.bottom = _MARGIN_MM + 8, page.height() - _MARGIN_MM - 5
+        self.y = self.top
+        self._title = title
+        self._page = 0
+        self._painter = QPainter(self._writer)
+        self._painter.translate((page.width() - WIDTH_MM) / 2 * _DOTS_PER_MM, 0)
+        self._turn()
+
+    def close(self) -> None:
+        self._painter.end()
+
+    def fits(self, height_mm: float) -> bool:
+        return self.y + height_mm <= self.bottom or self.y == self.top
+
+    def need(self, height_mm: float) -> None:
+        """Turn the page unless this much is left of it."""
+        if not self.fits(height_mm):
+            self._turn()
+
+    def paragraph(self, text: str, size_pt: float = 8, colour: str = INK, bold: bool = False) -> None:
+        for line in text.splitlines():
+            height = self.text_height(line, WIDTH_MM, size_pt, bold)
+            self.need(height)
+            self.text(QRectF(0, self.y, WIDTH_MM, height), line, size_pt, colour, bold)
+            self.y += height + 0.8
+
+    def heading(self, text: str, size_pt: float, followed_by_mm: float = 20) -> None:
+        self.need(size_pt + followed_by_mm)
+        self.y += 0.3 * size_pt * (self.y > self.top)
+        self.paragraph(text, size_pt, bold=True)
+
+    def text(
+        self,
+        box: QRectF,
+        text: str,
+        size_pt: float = 7,
+        colour: str = INK,
+        bold: bool = False,
+        align: Qt.AlignmentFlag = LEFT,
+    ) -> None:
+        """Plain text, wrapped to the width of a box."""
+        self._painter.setFont(self._font(size_pt, bold))
+        self._painter.setPen(QColor(colour))
+        option = QTextOption(align)
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self._painter.drawText(_in_dots(box.adjusted(0, 0, 0, 1)), text, option)
+
+    def text_width(self, text: str, size_pt: float = 7, bold: bool = False) -> float:
+        return QFontMetricsF(self._font(size_pt, bold), self._writer).horizontalAdvance(text) / _DOTS_PER_MM
+
+    def text_height(self, text: str, width_mm: float, size_pt: float = 7, bold: bool = False) -> float:
+        metrics = QFontMetricsF(self._font(size_pt, bold), self._writer)
+        box = _in_dots(QRectF(0, 0, width_mm, 0))
+        heights = (
+            metrics.boundingRect(box, wrap, text).height()
+            for wrap in (Qt.TextFlag.TextWordWrap, Qt.TextFlag.TextWrapAnywhere)
+        )
+        return max(heights) / _DOTS_PER_MM
+
+    def line(
+        self, x: ArrayLike, y: ArrayLike, colour: str = INK, width_mm: float = 0.2, dashed: bool = False
+    ) -> None:
+        """A line through points, broken where they are missing."""
+        points = np.column_stack([np.asarray(x), np.asarray(y)])
+        self._painter.setPen(_pen(colour, width_mm, dashed))
+        for start, stop in runs(np.isfinite(points).all(axis=1)):
+            self._painter.drawPolyline(_polygon(points[start:stop]))
+
+    def dots(self, x: Samples, y: Samples, colour: str, size_mm: float = 0.7) -> None:
+        points = np.column_stack([x, y])
+        self._painter.setPen(_pen(colour, size_mm))
+        self._painter.drawPoints(_polygon(points[np.isfinite(points).all(axis=1)]))
+
+    def band(self, x: Samples, lower: Samples, upper: Samples, colour: str) -> None:
+        """The area between two bounds, outlined so that it shows however thin it is."""
+        fill = QColor(colour)
+        fill.setAlphaF(0.45)
+        self._painter.setPen(_pen(fill, 0.25))
+        self._painter.setBrush(fill)
+        for start, stop in runs(np.isfinite(lower + upper)):
+            out, back = (np.column_stack([x[start:stop], bound[start:stop]]) for bound in (lower, upper))
+            self._painter.drawPolygon(_polygon(np.vstack([out, back[::-1]])))
+
+    def fill(self, box: QRectF, colour: str | QColor) -> None:
+        self._painter.fillRect(_in_dots(box), QColor(colour))
+
+    def rulings(self, box: QRectF, step_mm: float, colour: str, width_mm: float) -> None:
+        """A square grid."""
+        self._painter.setPen(_pen(colour, width_mm))
+        xs = box.left() + np.arange(0, box.width() + 1e-6, step_mm)
+        ys = box.top() + np.arange(0, box.height() + 1e-6, step_mm)
+        ends = [(x, y) for x in xs for y in (box.top(), box.bottom())]
+        ends += [(x, y) for y in ys for x in (box.left(), box.right())]
+        self._painter.drawLines(_polygon(np.array(ends)).toList())
+
+    @contextmanager
+    def clipped(self, box: QRectF) -> Iterator[None]:
+        self._painter.setClipRect(_in_dots(box))
+        yield
+        self._painter.setClipping(False)
+
+    def _font(self, size_pt: float, bold: bool) -> QFont:
+        font = QFont()
+        font.setPointSizeF(size_pt)
+        font.setBold(bold)
+        return font
+
+    def _turn(self) -> None:
+        if self._page:
+            self._writer.newPage()
+        self._page += 1
+        self.y = self.top
+        header, footer = (QRectF(0, y, WIDTH_MM, 4) for y in (_MARGIN_MM, self.bottom + 2))
+        self.text(header.adjusted(0, 0, -45, 0), self._title, 10, bold=True)
+        self.text(header, f"GammaScope {__version__}", 8, GREY, align=RIGHT)
+        self.line([0, WIDTH_MM], [self.top - 2.5] * 2, RULE)
+        self.text(footer, _FOOTER, 7, GREY)
+        self.text(footer, f"Page {self._page}", 7, GREY, align=RIGHT)
+
+
+def _in_dots(box: QRectF) -> QRectF:
+    return QTransform.fromScale(_DOTS_PER_MM, _DOTS_PER_MM).mapRect(box)
+
+
+def _pen(colour: str | QColor, width_mm: float, dashed: bool = False) -> QPen:
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    return QPen(
+        QColor(colour), width_mm * _DOTS_PER_MM, style, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin
+    )
+
+
+def _polygon(points_mm: Samples) -> QPolygonF:
+    """Filled through its memory, as making a QPointF for each sample would take longer than all the rest."""
+    polygon = QPolygonF()
+    polygon.resize(len(points_mm))
+    if len(points_mm):
+        memory: Any = VoidPtr(polygon.data(), 16 * len(points_mm), True)  # type: ignore[call-arg, arg-type]
+        np.frombuffer(memory, np.float64)[:] = points_mm.ravel() * _DOTS_PER_MM
+    return polygon

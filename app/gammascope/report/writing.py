@@ -1,0 +1,112 @@
+"""Putting a report together."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QRectF
+from PySide6.QtGui import QGuiApplication
+
+from gammacore.atomic import replacing
+from gammacore.domains import Interval
+from gammacore.errors import InputError
+from gammacore.events import Events
+from gammacore.progress import SILENT, Progress
+from gammacore.project.model import Recording, Result
+from gammacore.results import Curve, Model, Table
+from gammacore.values import to_python
+from gammascope.report.charts import print_curves
+from gammascope.report.lanes import Lane, lanes_of
+from gammascope.report.settings import TRACE_MM, ReportLayout
+from gammascope.report.sheet import GREY, WIDTH_MM, Sheet
+from gammascope.report.strips import Strips, standard_twelve
+from gammascope.report.tables import print_table
+
+MOST_STRIPS = 2000
+MOST_SAMPLES_IN_A_STRIP = 20_000_000
+
+_FITTED_SAMPLES = 5000
+_LONGEST_SETTINGS = 1500
+
+
+def write_report(
+    path: Path,
+    recording: Recording,
+    results: Sequence[Result] = (),
+    layout: ReportLayout | None = None,
+    progress: Progress = SILENT,
+) -> None:
+    """Write a recording's strips, then its results. A failure leaves any earlier file as it was."""
+    if path.suffix.lower() != ".pdf":
+        raise InputError(f"A report is a PDF file, so its name must end in .pdf, unlike {path.name}.")
+    if not QGuiApplication.instance():  # Fonts need one. Only on Linux does the default need a display.
+        QGuiApplication(["gammascope", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
+    layout = layout or ReportLayout()
+    # In memory first: Qt's writer would let a full disk pass unnoticed.
+    pdf = QBuffer()
+    pdf.open(QBuffer.OpenModeFlag.WriteOnly)
+    with closing(Sheet(pdf, layout.paper, recording.name)) as sheet:
+        _print_strips(sheet, recording, results, layout, progress.part(0, 0.8))
+        for result, _ in progress.part(0.8, 1).each(results, "Printing results"):
+            _print_result(sheet, recording, result)
+    with replacing(path) as scratch:
+        scratch.write_bytes(pdf.data().data())
+
+
+def _print_strips(
+    sheet: Sheet, recording: Recording, results: Sequence[Result], layout: ReportLayout, progress: Progress
+) -> None:
+    for remark in (recording.problem, *recording.source.notices, recording.notes):
+        sheet.paragraph(remark)
+    if not (lanes := lanes_of(recording, results)):
+        return
+    ecg = any(lane.millivolts_per_unit for lane in lanes)
+    range_s, speed_mm_s = _extent(recording, lanes, layout, ecg)
+    rates = ", ".join(dict.fromkeys(f"{lane.signal.fs:g}" for lane in lanes))
+    scale = f"{speed_mm_s:g} mm/s, {layout.gain_mm_mv:g} mm/mV. " if ecg else ""
+    shown = f"{range_s[0]:.7g} to {range_s[1]:.7g} s of {recording.record.duration_s:.7g} s"
+    sheet.paragraph(f"{scale}{shown}, sampled at {rates} Hz. Black is the signal as recorded.")
+    for legend, colour in {layer.legend: layer.colour for lane in lanes for layer in lane.layers}.items():
+        if legend:
+            sheet.need(4)
+            sheet.fill(QRectF(0, sheet.y + 1, 5, 1.5), colour)
+            sheet.text(QRectF(6.5, sheet.y, WIDTH_MM - 6.5, 3), legend, 8)
+            sheet.y += 4
+    current = [result for result in results if not result.out_of_date(recording)]
+    found = [output for result in current for output in result.outputs if isinstance(output, Events)]
+    strips = Strips(sheet, speed_mm_s, layout.gain_mm_mv, [*recording.annotations, *found])
+    if twelve := standard_twelve(lanes):
+        strips.twelve_lead(twelve, range_s, progress.part(0, 0.1))
+    strips.stacked(lanes, range_s, progress.part(0.1, 1))
+
+
+def _extent(
+    recording: Recording, lanes: Sequence[Lane], layout: ReportLayout, ecg: bool
+) -> tuple[Interval, float]:
+    """The stretch of time to print, and the paper speed."""
+    duration_s, fs = recording.record.duration_s, max(lane.signal.fs for lane in lanes)
+    start_s, stop_s = layout.strips_s or (0, layout.strip_s if ecg else _FITTED_SAMPLES / fs)
+    if start_s >= duration_s:
+        raise InputError(f"{recording.name} ends at {duration_s:g} s, before {start_s:g} s.", "strips_s")
+    length_s = min(stop_s, duration_s) - start_s
+    speed_mm_s = layout.speed_mm_s if ecg else TRACE_MM / length_s
+    row_s = TRACE_MM / speed_mm_s
+    longest_s = row_s * max(MOST_STRIPS // len(lanes), 1) if ecg else MOST_SAMPLES_IN_A_STRIP / fs
+    if length_s > longest_s:
+        raise InputError(f"A report of these channels holds {longest_s:g} s, not {length_s:g} s.", "strips_s")
+    return (start_s, start_s + length_s), speed_mm_s
+
+
+def _print_result(sheet: Sheet, recording: Recording, result: Result) -> None:
+    sheet.heading(result.name, 12, followed_by_mm=50)
+    if result.out_of_date(recording):
+        sheet.paragraph("Out of date: the channels have changed since this was computed.", bold=True)
+    settings = to_python(result.analysis)
+    if len(settings) > _LONGEST_SETTINGS:
+        settings = f"{settings[:_LONGEST_SETTINGS]}…"
+    sheet.paragraph(f"Computed by GammaScope {result.version} as {settings}", 7, GREY)
+    for output in result.outputs:
+        if isinstance(output, Table | Model):
+            print_table(sheet, output if isinstance(output, Table) else output.coefficients())
+    print_curves(sheet, [output for output in result.outputs if isinstance(output, Curve)])

@@ -1,0 +1,226 @@
+"""Is this finding real? ECG measurements as intervals over a set of filters."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gammacore.analyses import measure_outputs as outputs
+from gammacore.analyses.base import Analysis
+from gammacore.analyses.envelope import Filtering
+from gammacore.domains import ChannelNames, Interval, Number, Switch, TimeRange
+from gammacore.ecg.fiducials import delineate
+from gammacore.ecg.leads import ecg_leads, rhythm_lead, standard_lead
+from gammacore.ecg.measurements import CRITERIA, PER_LEAD, Measurement, leads_of, levelled, measure
+from gammacore.ecg.representative import POINT_LIMITS_MS, Beat, representative_beat, single_beat
+from gammacore.ecg.thresholds import Thresholds
+from gammacore.ecg.trend import trend
+from gammacore.errors import InputError
+from gammacore.events import Events
+from gammacore.kernels import KernelSet
+from gammacore.kernels.saved import BUILT_IN
+from gammacore.progress import SILENT, Progress
+from gammacore.results import Line, Output, Table
+from gammacore.settings import Nested, setting
+from gammacore.signals import Channel, Record
+from gammacore.units import millivolts_per
+
+_ECG_LOW_PASS = BUILT_IN["ECG low-pass 40–150 Hz"]
+
+
+def usual_kernels(fs: float) -> KernelSet:
+    """The low-pass filters that ECG machines use, as far as they exist at a sampling rate."""
+    low_hz, high_hz = _ECG_LOW_PASS.contents()["cutoff_hz"]
+    return _ECG_LOW_PASS.replace(cutoff_hz=(low_hz, max(math.floor(min(high_hz, 0.45 * fs)), low_hz)))
+
+
+def _point(field: str, help: str) -> Any:
+    return setting(
+        outputs.POINT_NAMES[field],
+        Number(*POINT_LIMITS_MS),
+        default=None,
+        unit="ms",
+        blank="automatic",
+        advanced=True,
+        help=f"{help}, in all leads, counted from the beat's mark (its largest deflection).",
+    )
+
+
+class Measuring(Analysis):
+    """Bound R and S amplitudes, ST levels and voltage criteria over every filter of a set."""
+
+    title = "Measure"
+    command = "measure"
+
+    kernels: KernelSet | None = setting(
+        "Kernel set",
+        Nested(KernelSet),
+        default=None,
+        blank="the ECG low-pass, 40–150 Hz",
+        help="The filters that may have been used. The default stops at 45% of a low sampling rate.",
+    )
+    channels: tuple[str, ...] = setting(
+        "Leads",
+        ChannelNames(),
+        default=(),
+        blank="all ECG leads",
+        flag="channel",
+        help="The leads to measure.",
+    )
+    range_s: Interval | None = setting(
+        "Range",
+        TimeRange(),
+        default=None,
+        unit="s",
+        blank="the whole recording",
+        help="The stretch whose commonest beats are averaged into the representative one.",
+    )
+    beat_s: float | None = setting(
+        "Single beat",
+        Number(0),
+        default=None,
+        unit="s",
+        blank="the representative beat",
+        help="Measure only the beat nearest to this time.",
+    )
+    thresholds: Thresholds = setting(
+        "Thresholds", Nested(Thresholds), default=Thresholds(), help="What the intervals are judged against."
+    )
+    trend: bool = setting(
+        "Trend",
+        Switch(),
+        default=True,
+        help="Also follow each measurement through a range of a minute or more.",
+    )
+    trend_step_s: float | None = setting(
+        "Trend step",
+        Number(5),
+        default=None,
+        unit="s",
+        blank="automatic",
+        help="The time between the points of the trend. Each is of at most 30 s of beats.",
+    )
+    baseline_ms: float | None = _point("baseline_ms", "The middle of the 20 ms that set the zero level")
+    onset_ms: float | None = _point("onset_ms", "The start of the QRS complex")
+    j_ms: float | None = _point("j_ms", "The end of the QRS complex")
+
+    def check(self) -> None:
+        if self.range_s and self.beat_s is not None:
+            raise InputError("Give a range or a single beat, not both.", "beat_s")
+
+    def unused(self) -> frozenset[str]:
+        if self.beat_s is not None:
+            return frozenset({"trend", "trend_step_s"})
+        return frozenset(() if self.trend else {"trend_step_s"})
+
+    def placed(self) -> dict[str, float]:
+        """The fiducial points that are given and not left to be found."""
+        return {name: value for name, value in self.changes().items() if name in outputs.POINT_NAMES}
+
+    def inputs(self, record: Record) -> tuple[str, ...]:
+        return tuple(lead.name for lead in ecg_leads(record, self.channels))
+
+    def label(self) -> str:
+        return f"Measurements: {self.kernels.label() if self.kernels else 'ECG low-pass'}"
+
+    def headline(self, summary: Table) -> Table:
+        return outputs.headline_table(summary)
+
+    def run(self, record: Record, progress: Progress = SILENT) -> tuple[Output, ...]:
+        channels = ecg_leads(record, self.channels)
+        start_s = self.range_s[0] if self.range_s else self.beat_s or 0.0
+        if start_s > record.duration_s:
+            field = "range_s" if self.range_s else "beat_s"
+            raise InputError(f"{record.name} ends at {record.duration_s:g} s, before {start_s:g} s.", field)
+        leads, problems = _in_millivolts(channels)
+        if not leads:
+            return (self._table(channels, [], problems, ""),)
+        kernels = self.kernels or usual_kernels(leads[0].fs)
+        kernels.require_rate(leads[0].fs, leads[0].name)
+        if self.beat_s is None:
+            beat = representative_beat(leads, self.range_s, progress.part(0, 0.1))
+        else:
+            beat = single_beat(leads, self.beat_s)
+        if not beat:
+            return (self._table(channels, [], problems, ""),)
+
+        clean = np.flatnonzero(beat.used.any(axis=1)).tolist()
+        points = delineate(beat.waves[clean], beat.mark, beat.fs).replace(**self.placed())
+        measured, bands = measure(beat, points, kernels, progress.part(0.1, 0.4))
+        raw = [
+            Line(name=leads[i].name, x=beat.time_ms, y=levelled(beat, i, points), style="faint")
+            for i in clean
+        ]
+        source = self._source(beat, kernels)
+        curves = []
+        if self.trend and self.beat_s is None:
+            steps = trend(beat, points, kernels, self.range_s, self.trend_step_s, progress.part(0.4, 1))
+            curves = outputs.trend_curves(steps)
+        return (
+            self._table(channels, measured, problems, source),
+            outputs.points_table(points, self.placed()),
+            outputs.beat_curve([*bands, *raw], points),
+            *curves,
+            Events.of("Measured beats", beat.marks / beat.fs, "•", channel=beat.timing.name),
+            *Filtering(channels=tuple(band.name for band in bands), kernels=kernels).envelopes(record),
+        )
+
+    def _table(
+        self,
+        channels: Sequence[Channel],
+        measured: Sequence[Measurement],
+        problems: dict[str, str],
+        source: str,
+    ) -> Table:
+        return outputs.measurement_table(
+            list(_complete(channels, measured, problems)), self.thresholds, source
+        )
+
+    def _source(self, beat: Beat, kernels: KernelSet) -> str:
+        """What was measured, in words."""
+        if self.beat_s is None:
+            text = f"Mean of {len(beat.marks)} beats of {beat.found}"
+        else:
+            text = f"The beat at {beat.marks[0] / beat.fs:.3f} s"
+        return f"{text}, through {kernels.label()}."
+
+
+def _in_millivolts(channels: tuple[Channel, ...]) -> tuple[tuple[Channel, ...], dict[str, str]]:
+    """The leads that can be measured together, and why each of the others cannot."""
+    scales = {channel: scale for channel in channels if (scale := millivolts_per(channel.unit))}
+    fs = rhythm_lead(tuple(scales) or channels).fs
+    leads, problems = [], {}
+    for channel in channels:
+        if channel not in scales:
+            unit = channel.unit
+            problems[channel.name] = f"its unit, {unit}, is not a known voltage" if unit else "it has no unit"
+        elif channel.fs != fs:
+            problems[channel.name] = f"it is not sampled at {fs:g} Hz like the others, so measure it alone"
+        else:
+            leads.append(_scaled(channel, scales[channel]))
+    return tuple(leads), problems
+
+
+def _scaled(channel: Channel, millivolts: float) -> Channel:
+    return replace(channel, unit="mV", reader=lambda start, stop: millivolts * channel.reader(start, stop))
+
+
+def _complete(
+    channels: Sequence[Channel], measured: Sequence[Measurement], problems: dict[str, str]
+) -> Iterator[Measurement]:
+    """Every measurement in order, with the reason in place of each that could not be made."""
+    known = {(each.lead, each.quantity): each for each in measured}
+    for channel in channels:
+        problem = problems.get(channel.name, "no clean beat was found")
+        for quantity in PER_LEAD:
+            yield known.get((channel.name, quantity)) or Measurement(channel.name, quantity, problem=problem)
+    present = {standard_lead(channel.name) for channel in channels}
+    usable = {standard_lead(each.lead) for each in measured}
+    for criterion in CRITERIA:
+        absent, failed = (
+            [lead for lead in leads_of(criterion) if lead not in have] for have in (present, usable)
+        )
+        problem = f"there is no lead {' or '.join(absent)}" if absent else f"it needs {' and '.join(failed)}"
+        yield known.get(("", criterion)) or Measurement("", criterion, problem=problem)

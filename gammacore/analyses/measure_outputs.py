@@ -1,0 +1,168 @@
+"""Measurements as tables and curves."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gammacore.ecg.fiducials import Fiducials
+from gammacore.ecg.measurements import CRITERIA, PER_LEAD, Measurement, Quantity
+from gammacore.ecg.thresholds import Thresholds, Verdict
+from gammacore.ecg.trend import Step
+from gammacore.results import Cell, Curve, Line, Ribbon, Table
+from gammacore.values import Samples
+
+BEAT = "Beat"
+POINTS = "Fiducial points"
+TREND = "Trend of "
+POINT_NAMES = {"baseline_ms": "Baseline", "onset_ms": "QRS onset", "j_ms": "J point"}
+
+
+class Finding(NamedTuple):
+    """A row of the table of measurements."""
+
+    lead: str
+    quantity: str
+    lower_mv: float | None = None
+    upper_mv: float | None = None
+    unfiltered_mv: float | None = None
+    criterion: str = ""
+    threshold_mv: float | None = None
+    verdict: str = ""
+    lowest_with: str = ""
+    highest_with: str = ""
+    problem: str = ""
+
+
+_COLUMNS = (
+    "Lead",
+    "Measurement",
+    "Lower (mV)",
+    "Upper (mV)",
+    "Unfiltered (mV)",
+    "Criterion",
+    "Threshold (mV)",
+    "Verdict",
+    "Lowest with",
+    "Highest with",
+    "Not measured",
+)
+
+
+def findings(table: Table) -> list[Finding]:
+    return [Finding._make(row) for row in table.rows]
+
+
+def measurement_table(measurements: Sequence[Measurement], thresholds: Thresholds, source: str) -> Table:
+    rows = [_finding(measurement, thresholds) for measurement in measurements]
+    return Table(
+        name="Measurements",
+        columns=_COLUMNS,
+        rows=tuple(map(tuple, rows)),
+        keys=2,
+        note=f"{_conclusion(rows)}\n{source} {thresholds.describe()}" if source else _conclusion(rows),
+    )
+
+
+def headline_table(table: Table) -> Table:
+    """The intervals and verdicts alone, with the criteria first."""
+    rows = sorted(findings(table), key=lambda row: bool(row.lead))
+    return table.replace(
+        columns=(*_COLUMNS[:4], "Verdict"), rows=tuple((*row[:4], row.verdict or None) for row in rows)
+    )
+
+
+def points_table(points: Fiducials, placed: Collection[str]) -> Table:
+    rows: list[tuple[Cell, ...]] = [
+        (POINT_NAMES[field], time_ms, "by hand" if field in placed else "automatically")
+        for field, time_ms in points.contents().items()
+    ]
+    return Table(name=POINTS, columns=("Point", "Time from the mark (ms)", "Placed"), rows=tuple(rows))
+
+
+def beat_curve(shapes: Sequence[Ribbon | Line], points: Fiducials) -> Curve:
+    heights = [bound for s in shapes if isinstance(s, Ribbon) for bound in (s.lower.min(), s.upper.max())]
+    span = np.array([min(heights), max(heights)])
+    marks = (
+        Line(name=POINT_NAMES[field], x=np.full(2, time_ms), y=span, style="dashed")
+        for field, time_ms in points.contents().items()
+    )
+    return Curve(
+        name=BEAT,
+        x_label="Time (ms)",
+        y_label="Level (mV)",
+        series=(*shapes, *marks),
+        note="Bands hold the beat of every filter, less its delay. Grey is unfiltered.",
+    )
+
+
+def trend_curves(steps: Sequence[Step]) -> list[Curve]:
+    """A curve for each quantity, with a ribbon for each lead. Steps with no clean beat are left blank."""
+    # Each step is drawn across its own share of the time, so that one between two blanks still shows.
+    half_s = (steps[1].time_s - steps[0].time_s) / 2 if len(steps) > 1 else 1.0
+    time_s = np.add.outer([step.time_s for step in steps], [-half_s, half_s]).ravel()
+    bounds: dict[tuple[Quantity, str], Samples] = {}
+    for index, step in enumerate(steps):
+        for each in step.measurements:
+            if (key := (each.quantity, each.lead)) not in bounds:
+                bounds[key] = np.full((2, len(time_s)), np.nan)
+            bounds[key][:, 2 * index : 2 * index + 2] = [[each.lower], [each.upper]]
+    ribbons = {
+        quantity: tuple(
+            Ribbon(name=lead or str(quantity), x=time_s / 60, lower=lower, upper=upper)
+            for (of, lead), (lower, upper) in bounds.items()
+            if of == quantity
+        )
+        for quantity in (*PER_LEAD, *CRITERIA)
+    }
+    return [
+        Curve(name=f"{TREND}{quantity}", x_label="Time (min)", y_label=f"{quantity} (mV)", series=series)
+        for quantity, series in ribbons.items()
+        if series
+    ]
+
+
+def _finding(measurement: Measurement, thresholds: Thresholds) -> Finding:
+    lead, quantity = measurement.lead, str(measurement.quantity)
+    if measurement.problem:
+        return Finding(lead, quantity, problem=measurement.problem)
+    # Outwards to whole microvolts, and judged as printed, so that the table never contradicts itself.
+    lower = math.floor(measurement.lower * 1000 + 1e-6) / 1000
+    upper = math.ceil(measurement.upper * 1000 - 1e-6) / 1000
+    criterion, threshold, verdict = thresholds.judge(measurement.quantity, lead, lower, upper) or (
+        "",
+        None,
+        "",
+    )
+    return Finding(
+        lead,
+        quantity,
+        lower,
+        upper,
+        round(measurement.unfiltered, 3) + 0.0,
+        criterion,
+        threshold,
+        str(verdict),
+        measurement.lowest_with,
+        measurement.highest_with,
+    )
+
+
+def _conclusion(rows: Sequence[Finding]) -> str:
+    if all(row.problem for row in rows):
+        return f"Nothing was measured. In {rows[0].lead}, {rows[0].problem}."
+    sentences = []
+    for verdict, opening in (
+        (Verdict.DEPENDS, "Depends on the filter"),
+        (Verdict.ABOVE, "Above with every filter"),
+    ):
+        leads: dict[str, list[str]] = {}
+        for row in rows:
+            if row.verdict == verdict:
+                _, at, point = row.quantity.partition(" at ")
+                leads.setdefault(f"{row.criterion}{at}{point}", []).append(row.lead)
+        if leads:
+            parts = (f"{what} in {', '.join(names)}" if all(names) else what for what, names in leads.items())
+            sentences.append(f"{opening}: {'; '.join(parts)}.")
+    return " ".join(sentences) or "All that was measured is below its threshold with every filter."

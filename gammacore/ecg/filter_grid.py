@@ -1,0 +1,176 @@
+"""A kernel set as real filters on a fine grid, each with its delay.
+
+An envelope forgets which filter gave which sample. A measurement must not: it compares several samples of one
+filter's output, at points that move with that filter's delay.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gammacore.envelopes.bundles import Bundle
+from gammacore.envelopes.members import in_turn
+from gammacore.envelopes.planning import alternatives, bundle
+from gammacore.errors import InputError
+from gammacore.kernels import KernelSet, TapBounds
+from gammacore.kernels.base import Family
+from gammacore.progress import SILENT, Progress
+from gammacore.values import Indices, Samples
+
+MOST_FILTERS = 100_000
+
+_POINTS = (64, 24, 12, 8)
+"""Along each continuous range, for one range, two, three and more."""
+_PULSE_S = 0.01
+"""The standard deviation of the Gaussian pulse that stands for an R wave."""
+_LONGEST_DELAY_S = 5.0
+
+
+class Lag(NamedTuple):
+    """The filters that matter to one whole number of samples of delay."""
+
+    samples: int
+    near: NDArray[np.bool_]
+    """Those that have this delay, or that border on filters of the set that may have it."""
+    needed: Indices
+    """Those and their neighbours."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    filters: Bundle
+    order: Indices
+    """The bundle's filters, laid out with an axis for each parameter."""
+    continuous: tuple[bool, ...]
+
+    @classmethod
+    def of(cls, plain: KernelSet, fs: float, least_points: int) -> Self:
+        if not isinstance(plain, Family) or not (ranges := _ranges(plain)):
+            filters = bundle(plain, fs)
+            return cls(filters, np.arange(len(filters)), (False,))
+        points = {}
+        for name in ranges:
+            fractions = np.linspace(0, 1, max(least_points, _resolving(plain, name, fs)))
+            ends = getattr(plain, name)
+            points[name] = [ends[0], *plain.along(name, ends, fractions[1:-1], fs).tolist(), ends[1]]
+        listed = plain.replace(**points)
+        filters, names = bundle(listed, fs), list(plain.parameters())
+        members = [filters.stages(node)[0] for node in range(len(filters))]
+        order = np.lexsort([[getattr(member, name) for member in members] for name in reversed(names)])
+        shape = [len(listed.choices(name)) for name in names]
+        return cls(filters, order.reshape(shape), tuple(name in ranges for name in names))
+
+    def outputs(self, x: Samples, progress: Progress) -> Samples:
+        return np.concatenate(list(self.filters.nodes(x, progress)))[self.order.ravel()]
+
+    def delays(self, fs: float) -> Samples:
+        """How many samples each filter moves the peak of the pulse by, to a fraction of one."""
+        back, on = (
+            min(side, round(_LONGEST_DELAY_S * fs)) + 1 for side in (self.filters.after, self.filters.before)
+        )
+        time_s = np.arange(-back - self.filters.reach, on + self.filters.reach + 1) / fs
+        size = np.abs(self.outputs(np.exp(-0.5 * np.minimum(np.abs(time_s) / _PULSE_S, 12) ** 2), SILENT))
+        peak = 1 + size[:, 1:-1].argmax(axis=1)
+        left, top, right = (size[np.arange(len(size)), peak + step] for step in (-1, 0, 1))
+        offset = (right - left) / np.maximum(2 * (2 * top - left - right), 1e-300)
+        delays = peak - back + np.clip(offset, -0.5, 0.5)
+        # A causal high-pass tilts the pulse, which makes its peak come early, but it moves nothing.
+        return np.reshape(np.clip(delays, 1 - back, on - 1), self.order.shape)
+
+
+class FilterGrid:
+    """Every combination of a chain's stages. Filters are numbered in the flat order of `delay`."""
+
+    def __init__(self, chain: tuple[KernelSet, ...], fs: float) -> None:
+        if isinstance(chain[0], TapBounds):
+            raise InputError(
+                "Per-tap bounds hold no particular filters, whose delays a measurement could follow. "
+                "Give the kernels themselves.",
+                "kernels",
+            )
+        count = sum(len(_ranges(plain)) for plain in chain if isinstance(plain, Family))
+        stages = [_Stage.of(plain, fs, _POINTS[min(count, len(_POINTS)) - 1]) for plain in chain]
+        if math.prod(stage.order.size for stage in stages) > MOST_FILTERS:
+            raise InputError(
+                f"Measuring over these ranges takes more than {MOST_FILTERS:,} filters. Narrow or fix one.",
+                "kernels",
+            )
+        # Filters commute. With the longest first, those that multiply the work have the fewest samples to do.
+        self._places = sorted(range(len(chain)), key=lambda place: -stages[place].filters.reach)
+        self._stages = [stages[place] for place in self._places]
+        self.reach = sum(stage.filters.reach for stage in stages)
+        delay = np.zeros(())
+        for stage in self._stages:
+            delay = np.add.outer(delay, stage.delays(fs))
+        self.delay: Indices = np.rint(delay).astype(np.int64)
+        self._continuous = np.flatnonzero([along for stage in self._stages for along in stage.continuous])
+        self.lags = list(self._lags())
+
+    def outputs(self, x: Samples, progress: Progress = SILENT) -> Samples:
+        """A row for each filter. `x` has `reach` more samples at each end."""
+        rows = x[None]
+        for stage in self._stages:
+            rows = np.concatenate([stage.outputs(row, progress) for row in rows])
+        return rows
+
+    def cost_ns(self, n_samples: int) -> float:
+        """A rough time for `outputs`."""
+        return self._stages[0].filters.cost_ns(n_samples) + 20.0 * self.delay.size * n_samples
+
+    def name(self, index: int) -> str:
+        nodes = np.unravel_index(index, [stage.order.size for stage in self._stages])
+        filters = [
+            stage.filters.stages(int(stage.order.flat[node]))
+            for stage, node in zip(self._stages, nodes, strict=True)
+        ]
+        return in_turn(sum((filters[at] for at in np.argsort(self._places)), ())).label()
+
+    def margin(self, values: Samples) -> Samples:
+        """How far a quantity can stray, between the filters, beyond its values at them.
+
+        It departs from a straight line by an eighth of its second difference where it is smooth, and by at
+        most the whole of it at a kink, such as where a peak passes from one sample to the next.
+        The last axes of `values` are the grid's.
+        """
+        margin = np.zeros(values.shape)
+        for axis in self._continuous - self.delay.ndim:
+            bend = np.abs(np.diff(values, 2, axis=axis))
+            margin += bend.take(np.arange(-1, values.shape[axis] - 1), axis, mode="clip")
+        return margin
+
+    def _lags(self) -> Iterator[Lag]:
+        least, most = -self._largest_nearby(-self.delay), self._largest_nearby(self.delay)
+        for lag in range(self.delay.min(), self.delay.max() + 1):
+            if (near := (least <= lag) & (lag <= most)).any():
+                needed = self._largest_nearby(self._largest_nearby(near.astype(np.int64)))
+                yield Lag(lag, near.ravel(), np.flatnonzero(needed))
+
+    def _largest_nearby(self, values: Indices) -> Indices:
+        for axis in self._continuous:
+            index = np.arange(values.shape[axis])
+            values = np.max([values.take(index + step, axis, mode="clip") for step in (-1, 0, 1)], axis=0)
+        return values
+
+
+@lru_cache(maxsize=8)
+def filter_grids(kernels: KernelSet, fs: float) -> tuple[FilterGrid, ...]:
+    """A grid for each alternative of a union."""
+    return tuple(FilterGrid(chain, fs) for chain in alternatives(kernels))
+
+
+def _ranges(family: Family) -> list[str]:
+    return [name for name in family.parameters() if isinstance(family.choices(name)[0], tuple)]
+
+
+def _resolving(family: Family, name: str, fs: float) -> int:
+    """As many points along a range as an envelope needs in order to follow the sharpest of the kernels."""
+    others = [other for other in family.parameters() if other != name]
+    extremes = (
+        family.replace(**{other: end(getattr(family, other)) for other in others}) for end in (np.min, np.max)
+    )
+    return max(len(bundle(extreme, fs)) for extreme in extremes)
