@@ -4,9 +4,11 @@ from .analyses.beats import BeatDetection as BeatDetection
 from .analyses.envelope import Filtering as Filtering
 from .analyses.fit import Fitting as Fitting
 from .analyses.fit_model import ChannelModel as ChannelModel
+from .analyses.measure import Measuring as Measuring
 from .analyses.spectrum import Spectrum as Spectrum
 from .ecg import beats as beats
 from .ecg import heart_rate as heart_rate
+from .ecg.thresholds import Thresholds as Thresholds
 from .envelopes import FilterBand as FilterBand
 from .envelopes import envelope as envelope
 from .envelopes import magnitude_band as magnitude_band

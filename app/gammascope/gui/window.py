@@ -11,6 +11,7 @@ from gammacore.project import is_project
 from gammascope.gui import crashes
 from gammascope.gui.bars import JobBar, MessageBar, Readout
 from gammascope.gui.docks import Docks
+from gammascope.gui.features.examples import Examples
 from gammascope.gui.features.exporting import Exporting
 from gammascope.gui.features.helping import Helping
 from gammascope.gui.features.importing import Importing
@@ -74,6 +75,7 @@ class MainWindow(QMainWindow):
         )
         self.opening = Opening(bench)
         self.importing = Importing(bench)
+        self.examples = Examples(bench, lambda project: self.saving.replace_with(project))
         commands.menu("File").addSeparator()
         self.saving = Saving(bench)
         commands.menu("File").addSeparator()
