@@ -28,7 +28,7 @@ def error_map(fit: Fit, unit: str) -> Iterator[Curve]:
     ):
         return
     orders, mus = np.array(search.orders, np.float64), np.array(search.mus)
-    errors = np.maximum(search.error_map(), 1e-16) * fit.problem.target_scale
+    errors = np.maximum(search.error_map(), 1e-16) * fit.problem.y.scale
     label = _with_unit("Mean absolute validation error", unit)
     note = "The simplest model that validation cannot tell from the best is chosen."
     if min(errors.shape) > 1:
@@ -44,7 +44,7 @@ def error_map(fit: Fit, unit: str) -> Iterator[Curve]:
     else:
         axis, x, at = ("Order", orders, chosen.order) if len(orders) > 1 else ("μ", mus, chosen.mu)
         point = Line(
-            name="Chosen", x=np.array([float(at)]), y=chosen.score * fit.problem.target_scale, style="dots"
+            name="Chosen", x=np.array([float(at)]), y=chosen.score * fit.problem.y.scale, style="dots"
         )
         line = Line(name="Tried", x=x, y=errors.ravel())
         yield Curve(name=ERROR_MAP, x_label=axis, y_label=label, series=(line, point), log_y=True, note=note)

@@ -11,10 +11,10 @@ from gammacore.compiled import vectorised
 from gammacore.domains import Number, Spread, Switch
 from gammacore.errors import InputError
 from gammacore.gamma import rows
-from gammacore.gamma.estimator import Effort, Estimator, GammaEstimator, candidates, linear_trials
+from gammacore.gamma.estimator import Estimator, GammaEstimator, candidates, linear_trials
 from gammacore.gamma.model import GammaModel
 from gammacore.gamma.problem import Problem
-from gammacore.gamma.search import Trial, Tuning
+from gammacore.gamma.search import Effort, Trial, Tuning
 from gammacore.gamma.taps import deepest_order
 from gammacore.parallel import spans
 from gammacore.progress import SILENT, Progress
@@ -24,6 +24,8 @@ from gammacore.values import Indices, Samples
 
 class LeastSquares(Estimator, ABC):
     """By QR and SVD, since the normal equations would square a condition number that can reach 1e17."""
+
+    effort: ClassVar[Effort] = Effort(uses_blas=True)
 
     def _scan(self, problem: Problem, mu: float, orders: Sequence[int], tuning: Tuning) -> list[Trial]:
         return linear_trials(problem, mu, orders, tuning, _least_squares(problem, mu, orders))
@@ -41,7 +43,9 @@ class FIRLeastSquares(LeastSquares):
     """An ordinary delay line: an AR model of a signal's own past, or an FIR filter of other signals."""
 
     title = "AR / FIR"
-    effort: ClassVar[Effort] = Effort(orders=(*range(1, 33), *range(36, 65, 4), *range(72, 129, 8)))
+    effort: ClassVar[Effort] = Effort(
+        orders=(*range(1, 33), *range(36, 65, 4), *range(72, 129, 8)), uses_blas=True
+    )
 
 
 def _least_squares(
@@ -124,7 +128,7 @@ class GammaLMS(GammaEstimator):
         # The weights of a deep filter overflow if μ drifts far above 1.
         highest = max(mu, 1.5 if deepest_order(1.5) >= order else 1.0)
         rates = (step, step * 0.01 * self.adapt_mu, power, highest)
-        source = (problem.x, problem.centre, problem.scale, float(problem.intercept))
+        source = (*problem.x, float(problem.intercept))
         w, where = np.zeros(len(X)), problem.training - problem.delay
         for _ in progress.each(range(self.passes)):
             mu = _lms(*source, where, problem.training_target, problem.burn_in, rates, self.normalised, w, mu)

@@ -1,10 +1,11 @@
 """What all estimators share: checking the signals, splitting them, and searching whatever is left open."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import ClassVar
+from functools import cache, partial
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,28 +14,16 @@ from gammacore.domains import Number, Spread, Switch
 from gammacore.errors import InputError
 from gammacore.gamma import rows
 from gammacore.gamma.model import GammaModel
-from gammacore.gamma.problem import Problem, as_signals, robust_scales
-from gammacore.gamma.search import Search, Trial, Tuning, mu_grid
-from gammacore.gamma.taps import refuse_overflow, settling
+from gammacore.gamma.problem import FEWEST_VALIDATION, Problem, Window
+from gammacore.gamma.search import Effort, Search, Trial, Tuning, mu_grid
+from gammacore.gamma.taps import refuse_overflow
 from gammacore.progress import SILENT, Progress
 from gammacore.settings import Settings, setting
-from gammacore.values import Indices, Samples
+from gammacore.values import Samples
 
 MAX_ORDER = 512
 MAX_WEIGHTS = 2048
-_FEWEST_VALIDATION = 4
 _MOST_RIVALS = 24
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How widely an estimator searches. The final fit uses all the training samples regardless."""
-
-    orders: Sequence[int] = range(1, 33)
-    most_orders: int = 64
-    mu_spacing: float = 1 / 3
-    refinements: int = 10
-    samples: int = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +40,7 @@ class Fit:
         if not trials:
             return []
         best = min(trials, key=lambda trial: trial.score)
-        close = sorted((t for t in trials if t.rivals(best)), key=lambda t: (t.order, t.mu, t.score))
+        close = sorted((t for t in trials if t.rivals(best)), key=lambda t: (t.order, t.mu))
         return [
             GammaModel.of(self.problem, trial.order, trial.mu, trial.weights)
             for trial in close[:: -(-len(close) // _MOST_RIVALS) or 1]
@@ -116,42 +105,41 @@ class Estimator(Settings, ABC):
         x: ArrayLike,
         y: ArrayLike | None = None,
         *,
-        training: tuple[int, int] | None = None,
-        validation: tuple[int, int] | None = None,
+        training: Window | None = None,
+        validation: Window | None = None,
         delay: int | None = None,
         progress: Progress = SILENT,
     ) -> Fit:
         """Like `fit`, with the search kept. Given `validation` samples, the weights never learn from them."""
-        problem, orders = self._pose(x, y, training, validation, delay)
-        mus, options = self._mus(), self._options()
+        mus, options, effort = self._mus(), self._options(), self._effort()
+        problem, orders = self._start(Problem.of(x, y, delay, training, validation, self.intercept), mus)
+        searches = max(map(len, (orders, mus, *options.values()))) > 1
+        _refuse_unfit(problem, orders, mus, searches, held_out=validation is None)
+        problem = problem.standardised(self.standardise)
         tuning = {name: values[0] for name, values in options.items()}
-        if not self._searches():
-            chosen = Trial(orders[0], mus[0], tuning, np.empty(0))
-            return Fit(self._finish(problem, chosen, progress), problem)
-
-        learn, check = problem.training, problem.validation
-        if validation is None:
-            total = rows.count(learn)
-            cut = total - max(total // 4, _FEWEST_VALIDATION)
-            learn, check = (rows.part(learn, rows.between(*ends)) for ends in ((0, cut), (cut, total)))
-        effort = self._effort()
-        limit = max(
-            min(effort.samples, 64 * effort.samples // problem.size(orders[-1])), 8 * problem.size(orders[-1])
-        )
-        excerpt = replace(problem, training=rows.thinned(learn, limit), validation=rows.thinned(check, limit))
-        problem, excerpt = self._prepare(problem, excerpt, orders, tuning)
-        search = Search(
-            partial(self._scan, excerpt),
-            orders,
-            mus,
-            options,
-            refinements=effort.refinements if self._refines_mu() else 0,
-            threaded=rows.count(learn) * problem.size(orders[-1]) > 4000,
-            progress=progress.part(0.0, 0.85),
-        )
-        chosen = search.run()
-        progress.report(0.85, "Fitting")
-        return Fit(self._finish(problem, chosen, progress.part(0.85, 1.0)), problem, search)
+        with one_blas_thread() if effort.uses_blas else nullcontext():
+            if not searches:
+                return Fit(
+                    self._finish(problem, Trial(orders[0], mus[0], tuning, np.empty(0)), progress), problem
+                )
+            size = problem.size(orders[-1])
+            limit = max(min(effort.samples, 64 * effort.samples // size), 8 * size)
+            excerpt = (problem if validation else problem.held_out()).excerpt(limit)
+            problem, excerpt = self._prepare(problem, excerpt, orders, tuning)
+            search = Search(
+                partial(self._scan, excerpt),
+                orders,
+                mus,
+                options,
+                effort if self._refines_mu() else replace(effort, refinements=0),
+                threaded=len(excerpt.training_target) * size > 4000,
+                progress=progress.part(0.0, 0.85),
+            )
+            chosen = search.run()
+            progress.report(0.85, "Fitting")
+            if self.burn_in is None:
+                problem = problem.settled_for(chosen.order, [chosen.mu])
+            return Fit(self._finish(problem, chosen, progress.part(0.85, 1.0)), problem, search)
 
     @abstractmethod
     def _scan(self, problem: Problem, mu: float, orders: Sequence[int], tuning: Tuning) -> list[Trial]:
@@ -179,10 +167,6 @@ class Estimator(Settings, ABC):
         """A chance to mend the signals before the search."""
         return problem, excerpt
 
-    def _searches(self) -> bool:
-        choices = (self._mus(), *self._options().values())
-        return not isinstance(self.order, int) or any(len(values) > 1 for values in choices)
-
     def _orders(self, samples_per_input: int) -> list[int]:
         """The orders to try. Those that the samples could not determine are dropped, but for the lowest."""
         effort = self._effort()
@@ -197,86 +181,19 @@ class Estimator(Settings, ABC):
             return sorted(set(self.order)) if isinstance(self.order, list) else [self.order]
         return [order for order in orders if order <= most] or orders[:1]
 
-    def _pose(
-        self,
-        x: ArrayLike,
-        y: ArrayLike | None,
-        training: tuple[int, int] | None,
-        validation: tuple[int, int] | None,
-        delay: int | None,
-    ) -> tuple[Problem, list[int]]:
-        inputs, target, delay = _signals(x, y, delay)
-        present, known = rows.present(inputs), rows.present(target)
-        if training and validation and max(training[0], validation[0]) < min(training[1], validation[1]):
-            raise InputError("The training and validation ranges overlap.", setting="validation_s")
-        if training or validation:
-            learnable = rows.common(
-                known, rows.between(*(training or (0, validation[0] if validation else 0)))
-            )
-        else:
-            learnable = known
-        for what, where in (("input", present), ("target", learnable)):
-            if not rows.count(where):
-                raise InputError(f"The {what} has no samples in the training range: all are missing.")
-
-        def usable(burn_in: int, where: Indices = learnable) -> Indices:
-            return rows.common(rows.settled(present, delay, burn_in), where)
-
-        mus = self._mus()
-        if self.burn_in is None:
-            available = rows.count(usable(0))
-            orders = self._orders(available // len(inputs))
-            # All candidates start after the slowest one's transient, unless that costs a tenth of the samples.
-            lag = max(delay, 0)
-            longest = max(settling(orders[-1], mu) for mu in (mus[0], mus[-1]))
-            burn_in = lag + max(min(longest, available // (10 * len(present))), orders[-1])
-            while self.order is None and len(orders) > 1 and rows.count(usable(burn_in)) < available / 2:
-                orders = orders[: len(orders) // 2]
-                burn_in = lag + orders[-1]
-            learn = usable(burn_in)
-        else:
-            burn_in, learn = self.burn_in, usable(self.burn_in)
-            orders = self._orders(rows.count(learn) // len(inputs))
-
-        refuse_overflow(orders[0], mus[0])
-        if orders[-1] * len(inputs) > MAX_WEIGHTS:
-            raise InputError(
-                f"{len(inputs)} inputs of order {orders[-1]} make more than the limit of {MAX_WEIGHTS} weights.",
-                "order",
-            )
-        check = usable(burn_in, rows.common(known, rows.between(*validation))) if validation else learn[:0]
-        needed = max(orders[0] * len(inputs) + 1, 8) + _FEWEST_VALIDATION * (
-            self._searches() and not validation
-        )
-        if rows.count(learn) < needed:
-            raise InputError(
-                f"The training range is too short: order {orders[0]} needs {needed} samples, and "
-                f"{rows.count(learn)} are left after gaps and a start-up of {burn_in}."
-            )
-        if validation and self._searches() and rows.count(check) < _FEWEST_VALIDATION:
-            raise InputError(f"The validation range is too short: it has {rows.count(check)} usable samples.")
-
-        scales = [*robust_scales(inputs, learn - delay, "input"), *robust_scales(target, learn, "target")]
-        for centre, scale in (scales[:2], scales[2:]):
-            if not (self.standardise and self.intercept):
-                centre[:] = 0.0
-            if not self.standardise:
-                scale[:] = 1.0
-        centre, scale, target_centre, target_scale = scales
-        return Problem(
-            inputs,
-            target,
-            delay,
-            y is None,
-            self.intercept,
-            burn_in,
-            centre,
-            scale,
-            target_centre,
-            target_scale,
-            learn,
-            check,
-        ), orders
+    def _start(self, problem: Problem, mus: list[float]) -> tuple[Problem, list[int]]:
+        """The problem with a start-up that all candidates share, and the orders to try."""
+        problem = replace(problem, burn_in=self.burn_in or 0)
+        available = rows.count(problem.training)
+        orders = self._orders(available // problem.inputs)
+        if self.burn_in is not None:
+            return problem, orders
+        while True:
+            problem = problem.settled_for(orders[-1], mus)
+            # Between frequent gaps a deep memory never fills.
+            if self.order is not None or len(orders) == 1 or rows.count(problem.training) >= available / 2:
+                return problem, orders
+            orders = orders[: len(orders) // 2]
 
 
 class GammaEstimator(Estimator, ABC):
@@ -316,27 +233,41 @@ def linear_trials(
 ) -> list[Trial]:
     """Validate a row of zero-padded weights for each order."""
     errors = problem.validate(problem.design(orders[-1], mu, problem.validation), weights)
+    scales = np.ones(len(orders)) if scales is None else scales
     return [
-        Trial(
-            order,
-            mu,
-            tuning,
-            errors[i],
-            weights[i, : problem.size(order)],
-            1.0 if scales is None else scales[i],
-        )
-        for i, order in enumerate(orders)
+        Trial(order, mu, tuning, batches, w[: problem.size(order)], scale)
+        for order, batches, w, scale in zip(orders, errors, weights, scales.tolist(), strict=True)
     ]
 
 
-def _signals(x: ArrayLike, y: ArrayLike | None, delay: int | None) -> tuple[Samples, Samples, int]:
-    inputs = as_signals(x)
-    target = inputs if y is None else as_signals(y, "target")
-    if target.shape[1] != inputs.shape[1]:
-        raise InputError(f"The input has {inputs.shape[1]} samples but the target has {target.shape[1]}.")
-    if len(target) > 1:
-        raise InputError(f"The signal to predict must be one column, not {len(target)}.")
-    delay = int(y is None) if delay is None else int(delay)
-    if y is None and delay < 1:
-        raise InputError(f"A signal is predicted at least 1 sample ahead, not {delay}.")
-    return inputs, target, delay
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Our own threads already take the cores, and BLAS's would only spin against them."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _refuse_unfit(
+    problem: Problem, orders: list[int], mus: list[float], searches: bool, held_out: bool
+) -> None:
+    refuse_overflow(orders[0], mus[0])
+    if problem.size(orders[-1]) > 1 + MAX_WEIGHTS:
+        raise InputError(
+            f"{problem.inputs} inputs of order {orders[-1]} exceed the limit of {MAX_WEIGHTS} weights.",
+            "order",
+        )
+    needed = max(problem.size(orders[0]), 8) + FEWEST_VALIDATION * (searches and held_out)
+    if (usable := rows.count(problem.training)) < needed:
+        raise InputError(
+            f"The training range is too short: order {orders[0]} needs {needed} samples, and {usable} are "
+            f"left after any gaps and a start-up of {problem.burn_in}."
+        )
+    if searches and not held_out and (usable := rows.count(problem.validation)) < FEWEST_VALIDATION:
+        raise InputError(f"The validation range is too short: it has {usable} usable samples.")

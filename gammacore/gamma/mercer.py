@@ -3,6 +3,7 @@
 import numpy as np
 
 from gammacore.compiled import vectorised
+from gammacore.parallel import parallel_map, spans
 from gammacore.values import Indices, Samples, Value
 
 _POOL = 3000
@@ -50,9 +51,12 @@ def features(kernel: TapKernel, whitening: Samples, design: Samples) -> Samples:
     """A design with its taps replaced by features."""
     out = np.empty((1 + len(whitening), design.shape[1]))
     out[0] = design[0]
-    for start in range(0, design.shape[1], 2048):
-        block = slice(start, start + 2048)
+
+    def fill(span: tuple[int, int]) -> None:
+        block = slice(*span)
         np.matmul(whitening, kernel.against(design[1:, block]), out=out[1:, block])
+
+    parallel_map(fill, spans(0, design.shape[1], 1024))
     return out
 
 

@@ -69,11 +69,11 @@ class GammaModel(Value):
     @classmethod
     def of(cls, problem: Problem, order: int, mu: float, w: Samples, **details: Any) -> Self:
         """From weights on a problem's standardised design."""
-        scale = float(problem.target_scale[0])
-        weights, intercept = w[1:] * scale, problem.target_centre[0] + w[0] * scale
+        scale = float(problem.y.scale[0])
+        weights, intercept = w[1:] * scale, problem.y.centre[0] + w[0] * scale
         if "kernel" not in details:
-            weights = weights.reshape(order, -1).T / problem.scale[:, None]
-            intercept -= problem.centre @ weights.sum(axis=1)  # Every tap passes a constant unchanged.
+            weights = weights.reshape(order, -1).T / problem.x.scale[:, None]
+            intercept -= problem.x.centre @ weights.sum(axis=1)  # Every tap passes a constant unchanged.
             weights = weights[0] if len(weights) == 1 else weights
         return cls(
             order=order,
@@ -81,8 +81,8 @@ class GammaModel(Value):
             delay=problem.delay,
             weights=weights,
             intercept=float(intercept),
-            input_centre=problem.centre,
-            input_scale=problem.scale,
+            input_centre=problem.x.centre,
+            input_scale=problem.x.scale,
             target_scale=scale,
             autoregressive=problem.autoregressive,
             burn_in=problem.burn_in,

@@ -98,6 +98,14 @@ def path(
     e, counted = y.copy(), np.zeros(n, np.bool_)
     adapts = np.isnan(given[0] + given[1] + given[2])
     scale = _residual_scale(e, pull[:0]) if adapts else 1.0
+    if adapts:
+        # While the scale is still far off, least squares finds it without any sample changing zone.
+        for _ in range(4):
+            _, delta, _ = scaled_loss(given, ratios, scale, n)
+            minimise(X, w[: sizes[0]], prior, pull, (0.0, delta, 1e30), 1e-3, e, counted, gram)
+            last, scale = scale, _residual_scale(e, w[: sizes[0]])
+            if scale > last / 2:
+                break
     for index, k in enumerate(sizes):
         for j in range(sizes[index - 1] if index else k, k):
             for i in range(n):

@@ -21,6 +21,23 @@ OPEN_MU = (0.01, 1.8)
 _GOLDEN = (3 - math.sqrt(5)) / 2
 
 
+@dataclass(frozen=True)
+class Effort:
+    """How widely an estimator searches. The final fit uses all the training samples regardless."""
+
+    orders: Sequence[int] = range(1, 33)
+    most_orders: int = 64
+    mu_spacing: float = 1 / 3
+    refinements: int = 10
+    """Steps of golden-section search between the grid's values of μ."""
+    samples: int = 16_384
+    simplest: bool = True
+    """Whether a lower order is preferred to a higher one that is not clearly better."""
+    worthwhile: float = 0.01
+    """The share of the error that a change of tuning must save."""
+    uses_blas: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     order: int
@@ -37,14 +54,18 @@ class Trial:
         score = float(self.errors.sum()) / len(self.errors)
         return score if math.isfinite(score) else math.inf
 
-    def rivals(self, best: "Trial", standard_errors: float = 1.0) -> bool:
-        """Whether validation cannot tell this from the best, comparing them batch by batch."""
+    def rivals(self, best: "Trial") -> bool:
+        """Whether validation cannot tell this from the best: two standard errors, batch against batch."""
         if self.score > 2 * best.score or self.score == math.inf:
             return self.score < 1e-9
         excess, n = self.errors - best.errors, len(self.errors)
         mean = self.score - best.score
         variance = max(float(excess @ excess) / n - mean**2, 0.0) / max(n - 1, 1)
-        return mean <= standard_errors * math.sqrt(variance) + 1e-9
+        return mean <= 2 * math.sqrt(variance) + 1e-9
+
+    def beats(self, other: "Trial", share: float) -> bool:
+        """Whether this is clearly better, and by enough to matter."""
+        return self.score < (1 - share) * other.score and not other.rivals(self)
 
 
 Scan: TypeAlias = Callable[[float, Sequence[int], Tuning], list[Trial]]
@@ -78,8 +99,7 @@ class Search:
     mus: list[float]
     options: Mapping[str, Sequence[float]]
     """The values to try for each other setting. The first is kept unless another is clearly better."""
-    refinements: int
-    """Steps of golden-section search between the grid's values of μ."""
+    effort: Effort
     threaded: bool
     progress: Progress
     grid: list[Trial] = field(default_factory=list)
@@ -87,14 +107,22 @@ class Search:
     chosen: Trial | None = None
 
     def run(self) -> Trial:
-        """The simplest model that validation cannot tell from the best."""
+        """The trial to keep."""
         self._scan_grid()
         best = self._refine(self._tune(min(self.grid, key=_score), 0.6), 0.7)
-        if best.tuning != self.grid[0].tuning and len(self.orders) > 1:
-            best = self._tune(
-                min([best, *self._try(best.mu, self.orders, best.tuning, 0.75)], key=_score), 0.8
-            )
-        chosen, simpler = best, [order for order in self.orders if order < best.order]
+        if best.tuning != self.grid[0].tuning:
+            others = [order for order in self.orders if order != best.order]
+            rescanned = min([best, *self._try(best.mu, others, best.tuning, 0.75)], key=_score)
+            best = best if rescanned is best else self._tune(rescanned, 0.8)
+        self.chosen = self._simplest(best) if self.effort.simplest else best
+        return self.chosen
+
+    def _simplest(self, best: Trial) -> Trial:
+        """The lowest order among the best's rivals, then any lower one that a finer μ makes a rival."""
+        close = [best, *(trial for trial in self.trials if trial.order < best.order and trial.rivals(best))]
+        chosen = min(close, key=lambda trial: (trial.order, trial.score))
+        chosen = chosen if chosen is best else self._refine(chosen, 0.85)
+        simpler = [order for order in self.orders if order < chosen.order]
         while simpler and not self.progress.stopped:
             middle = len(simpler) // 2
             candidate = self._best_of_order(simpler[middle], best.tuning)
@@ -102,7 +130,6 @@ class Search:
                 chosen, simpler = candidate, simpler[:middle]
             else:
                 simpler = simpler[middle + 1 :]
-        self.chosen = chosen
         return chosen
 
     def _scan_grid(self) -> None:
@@ -130,7 +157,7 @@ class Search:
 
             others = [value for value in values if value != best.tuning[name]]
             winner = min([best, *self._map(vary, others, self.progress.part(done, done))], key=_score)
-            if not best.rivals(winner, 2.0):
+            if winner.beats(best, self.effort.worthwhile):
                 best = winner
         return best
 
@@ -141,11 +168,11 @@ class Search:
         return self._refine(start, 0.9)
 
     def _refine(self, best: Trial, done: float) -> Trial:
-        if not self.refinements or best.order == 1:
+        if not self.effort.refinements or best.order == 1:
             return best
         low = max((mu for mu in self.mus if mu < best.mu), default=best.mu)
         high = min((mu for mu in self.mus if mu > best.mu), default=best.mu)
-        for _ in range(self.refinements):
+        for _ in range(self.effort.refinements):
             mu = best.mu + _GOLDEN * ((high if high - best.mu > best.mu - low else low) - best.mu)
             trial = next(iter(self._try(mu, [best.order], best.tuning, done)), None)
             if trial and trial.score < best.score:

@@ -48,7 +48,7 @@ def solve_taps(
 
     excerpt = rows.thinned(problem.training, max(int(np.sqrt(12 * n * k)) // 2, 10 * k))
     X, w = problem.design(order, mu, excerpt), np.zeros(k) if start is None else start.copy()
-    e, *_ = _descend(X, problem.target(excerpt), w, prior * (X.shape[1] / n), np.zeros(k), loss, 1e-5)
+    e, *_ = _descend(X, problem.y.at(excerpt)[0], w, prior * (X.shape[1] / n), np.zeros(k), loss, 1e-5)
     margin = _margin(e, loss, share=2 * X.shape[1] / n)
 
     sections = _sections(problem, k)

@@ -1,6 +1,6 @@
 """Spikes in an input. The loss cannot resist them, because they pass through the taps into many estimates."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,44 +16,42 @@ _NEIGHBOURS = np.r_[-_REACH:0, 1 : _REACH + 1]
 _SAMPLES = 8192
 
 
-def despiked(problem: Problem) -> Problem | None:
-    """The problem with its inputs' isolated spikes mended, or None if there are none.
+@dataclass(frozen=True, eq=False)
+class Mend:
+    x: Samples
+    spikes: NDArray[np.bool_]
 
-    The samples that a spike first reaches are left out, since the mending is only a guess.
-    """
+    def applied(self, problem: Problem) -> Problem:
+        problem = replace(problem, x=problem.x._replace(values=self.x), mended=int(self.spikes.sum()))
+        if not problem.autoregressive:
+            return problem
+        # A spike is no true target. Nor are the next two samples fair ones, since its mending has seen them.
+        kept = runs(np.convolve(self.spikes, np.ones(3, np.bool_))[:-2] == 0)
+        learnable, checkable = rows.common(problem.learnable, kept), rows.common(problem.checkable, kept)
+        return replace(problem, learnable=learnable, checkable=checkable)
+
+
+def find_spikes(problem: Problem) -> Mend | None:
+    """The inputs with their isolated spikes mended, or None if there are none."""
+    signals = problem.x.values
     used = np.concatenate([problem.training, problem.validation]) - problem.delay
-    typical = rows.thinned(problem.training, _SAMPLES) - problem.delay
-    sample = np.concatenate([np.arange(start, stop) for start, stop in typical])
-    sample = sample[(sample >= _REACH) & (sample < problem.x.shape[1] - _REACH)]
+    sample = np.concatenate(
+        [np.arange(*run) for run in rows.thinned(problem.training, _SAMPLES) - problem.delay]
+    )
+    sample = sample[(sample >= _REACH) & (sample < signals.shape[1] - _REACH)]
     if len(sample) < 8 * len(_NEIGHBOURS):
         return None
-    x, spiked = problem.x, np.zeros(problem.x.shape[1], np.bool_)
-    for index, signal in enumerate(problem.x):
-        changes = np.abs(signal[sample] - signal[sample - 1])
-        threshold = 3 * float(np.quantile(changes[np.isfinite(changes)], 0.6))
+    x, spikes = signals, np.zeros(signals.shape[1], np.bool_)
+    for index, signal in enumerate(signals):
+        changes = np.sort(np.abs(signal[sample] - signal[sample - 1]))
         marks = np.zeros(len(signal), np.bool_)
-        medians = _mark(signal, int(used.min()), int(used.max()), threshold, marks)
+        medians = _mark(signal, int(used.min()), int(used.max()), 3 * changes[int(0.6 * len(changes))], marks)
         if len(medians):
-            x = x.copy() if x is problem.x else x
+            x = x.copy() if x is signals else x
             x[index, marks] = medians
             _interpolate(x[index], marks, sample)
-            spiked |= marks
-    if x is problem.x:
-        return None
-    # In self-prediction a mended sample has seen those after it, and is itself no true target.
-    touched = spiked.copy()
-    for lag in range(1, 2 * problem.autoregressive + 1):
-        touched[lag:] |= spiked[:-lag]
-    kept = runs(~touched) + problem.delay
-    if problem.autoregressive:
-        kept = rows.common(kept, runs(~spiked))
-    return replace(
-        problem,
-        x=x,
-        mended=int(spiked.sum()),
-        training=rows.common(problem.training, kept),
-        validation=rows.common(problem.validation, kept),
-    )
+            spikes |= marks
+    return None if x is signals else Mend(x, spikes)
 
 
 def _interpolate(signal: Samples, marks: NDArray[np.bool_], sample: Indices) -> None:
@@ -72,7 +70,7 @@ def _interpolate(signal: Samples, marks: NDArray[np.bool_], sample: Indices) -> 
 
 @compiled
 def _mark(x: Samples, start: int, stop: int, threshold: float, marks: NDArray[np.bool_]) -> Samples:
-    """Hampel's rule: mark what is far from the median of its neighbours, given their spread. Returns those."""
+    """Mark what is far from its neighbours' median, given their spread. Returns the medians."""
     medians, found = np.empty(len(x)), 0
     window = np.empty(2 * _REACH + 1)
     for n in range(max(start, _REACH), min(stop, len(x) - _REACH)):

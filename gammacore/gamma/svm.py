@@ -8,24 +8,32 @@ from typing import Any
 import numpy as np
 
 from gammacore.domains import Choice, Number, Spread, Switch
-from gammacore.gamma import mercer, newton, rows
-from gammacore.gamma.estimator import Effort, GammaEstimator, candidates, linear_trials
+from gammacore.gamma import mercer, newton
+from gammacore.gamma.estimator import GammaEstimator, candidates, linear_trials
 from gammacore.gamma.model import GammaModel
 from gammacore.gamma.newton import Loss
-from gammacore.gamma.problem import Problem
-from gammacore.gamma.search import Trial, Tuning
+from gammacore.gamma.problem import BATCHES, Problem
+from gammacore.gamma.search import Effort, Trial, Tuning
 from gammacore.gamma.solver import solve, solve_taps
-from gammacore.gamma.spikes import despiked
+from gammacore.gamma.spikes import find_spikes
 from gammacore.progress import Progress
 from gammacore.settings import setting
 from gammacore.values import Samples
 
-EXACT_KERNEL_SAMPLES = 1200
+EXACT_KERNEL_SAMPLES = 2000
 MAX_KERNEL_SAMPLES = 32_768
-_DEFAULT_RANK = 400
+_GRAM_BUDGET = 4_000_000_000
+_TUNING_RANK = 400
 _SEARCH_RANK = 128
 _KERNEL_EFFORT = Effort(
-    orders=(1, 2, 3, 4, 6, 8, 12, 16), most_orders=8, mu_spacing=1.0, refinements=4, samples=2048
+    orders=(1, 2, 3, 4, 6, 8, 12, 16),
+    most_orders=8,
+    mu_spacing=1.0,
+    refinements=4,
+    samples=2048,
+    simplest=False,
+    worthwhile=0.1,
+    uses_blas=True,
 )
 
 
@@ -73,7 +81,6 @@ class GammaSVM(GammaEstimator):
         Number(2, 2048, integer=True),
         "How many samples the kernel model is built on. More are slower and closer to the exact model.",
     )
-
     despike: bool = setting(
         "Resist input spikes",
         Switch(),
@@ -92,16 +99,22 @@ class GammaSVM(GammaEstimator):
     def _effort(self) -> Effort:
         return self.effort if self.kernel == "linear" else _KERNEL_EFFORT
 
+    def _open(self) -> bool:
+        given = (self.order, self.mu, self.width, self.epsilon, self.delta, self.C)
+        return not all(isinstance(value, int | float) for value in given)
+
     def _options(self) -> dict[str, Sequence[float]]:
         """Given values are absolute. Open ones are tried as multiples of the residuals' robust scale."""
         options: dict[str, Sequence[float]] = {}
         if self.kernel != "linear":
+            ranks = (min(self.rank or rank, rank) for rank in (_SEARCH_RANK, _TUNING_RANK))
+            options["rank"] = list(dict.fromkeys(ranks))[: 2 if self._open() else 1]
             options["width"] = candidates(self.width, (1.0, 0.25, 0.5, 2.0, 4.0, 8.0))
         for name in ("epsilon", "delta", "C"):
             if (value := getattr(self, name)) is not None:
                 options[name] = candidates(value, ())
         if self.delta is None and self.C is None:
-            options["ridge"] = (1.0, 1e-6, 1e-4, 1e-2, 0.1, 10.0, 100.0, 1000.0)
+            options["ridge"] = (1.0, 1e-4, 1e-2, 0.1, 10.0, 100.0, 1000.0)
         if self.delta is None or self.C is None:
             options["knee"] = (2.0, 0.5, 1.0, 4.0, 16.0)
         if self.epsilon is None:
@@ -112,30 +125,22 @@ class GammaSVM(GammaEstimator):
         self, problem: Problem, excerpt: Problem, orders: list[int], tuning: Tuning
     ) -> tuple[Problem, Problem]:
         """Spikes that truly drive the target must stay, so validation decides whether to mend them."""
-        if not self.despike or not (mended := despiked(problem)):
+        if not self.despike or not (mend := find_spikes(problem)):
             return problem, excerpt
-        kept = np.concatenate([mended.training, mended.validation])
-        kept = kept[kept[:, 0].argsort()]
-        training, validation = (rows.common(where, kept) for where in (excerpt.training, excerpt.validation))
+        clean = mend.applied(excerpt)
         if (
-            min(
-                rows.count(training) / rows.count(excerpt.training),
-                rows.count(validation) / rows.count(excerpt.validation),
-            )
-            < 0.4
+            3 * len(clean.training_target) < len(excerpt.training_target)
+            or len(clean.validation_target) < BATCHES
         ):
             return problem, excerpt
-        clean = replace(excerpt, x=mended.x, training=training, validation=validation)
-        pilot = GammaSVM()
-        order = orders[min(len(orders) - 1, 7)]
-        before, after = (
-            min(
-                (pilot._scan(case, mu, [order], tuning)[0] for mu in (0.2, 1.0)),
-                key=lambda trial: trial.score,
-            )
-            for case in (replace(excerpt, validation=validation), clean)
-        )
-        return (problem, excerpt) if before.rivals(after, 2.0) else (mended, clean)
+        order = max(order for order in orders if order <= max(orders[0], 8))
+
+        def pilot(case: Problem) -> Trial:
+            return min((self._scan(case, mu, [order], tuning)[0] for mu in (0.2, 1.0)), key=lambda t: t.score)
+
+        if pilot(clean).beats(pilot(replace(clean, x=excerpt.x)), 0.1):
+            return mend.applied(problem), clean
+        return problem, excerpt
 
     def _scan(self, problem: Problem, mu: float, orders: Sequence[int], tuning: Tuning) -> list[Trial]:
         X, y = problem.design(orders[-1], mu, problem.training), problem.training_target
@@ -146,7 +151,7 @@ class GammaSVM(GammaEstimator):
         V, trials = problem.design(orders[-1], mu, problem.validation), []
         for order in orders:
             k = problem.size(order)
-            kernel, whitening = self._nystrom(X[:k], tuning, min(self.rank or _SEARCH_RANK, _SEARCH_RANK))
+            kernel, whitening = self._nystrom(X[:k], tuning, int(tuning["rank"]))
             w, scale = _fit_scale(problem, mercer.features(kernel, whitening, X[:k]), y, tuning)
             errors = problem.validate(
                 np.vstack([V[:1], kernel.against(V[1:k])]), _unwhiten(w, whitening)[None]
@@ -161,10 +166,11 @@ class GammaSVM(GammaEstimator):
             loss = newton.scaled_loss(*_recipe(tuning), chosen.residual_scale, n)
             w, certificate = solve_taps(problem, order, mu, loss, chosen.weights, progress)
             return GammaModel.of(problem, order, mu, w, certificate=certificate)
-        problem = replace(problem, training=rows.thinned(problem.training, MAX_KERNEL_SAMPLES))
+        problem = problem.excerpt(MAX_KERNEL_SAMPLES)
         X, y = problem.design(order, mu, problem.training), problem.training_target
+        affordable = max(math.isqrt(_GRAM_BUDGET // len(y)), _TUNING_RANK)
         kernel, whitening = self._nystrom(
-            X, tuning, self.rank or (len(y) if len(y) <= EXACT_KERNEL_SAMPLES else _DEFAULT_RANK)
+            X, tuning, self.rank or (len(y) if len(y) <= EXACT_KERNEL_SAMPLES else affordable)
         )
         progress.report(0.2)
         X = mercer.features(kernel, whitening, X)
