@@ -135,8 +135,14 @@ class Measuring(Analysis):
             field = "range_s" if self.range_s else "beat_s"
             raise InputError(f"{record.name} ends at {record.duration_s:g} s, before {start_s:g} s.", field)
         leads, problems = _in_millivolts(channels)
+
+        def table(measured: Sequence[Measurement], method: str = "") -> Table:
+            return outputs.measurement_table(
+                list(_complete(channels, measured, problems)), self.thresholds, method
+            )
+
         if not leads:
-            return (self._table(channels, [], problems, ""),)
+            return (table([]),)
         kernels = self.kernels or usual_kernels(leads[0].fs)
         kernels.require_rate(leads[0].fs, leads[0].name)
         if self.beat_s is None:
@@ -144,7 +150,7 @@ class Measuring(Analysis):
         else:
             beat = single_beat(leads, self.beat_s)
         if not beat:
-            return (self._table(channels, [], problems, ""),)
+            return (table([]),)
 
         clean = np.flatnonzero(beat.used.any(axis=1)).tolist()
         points = delineate(beat.waves[clean], beat.mark, beat.fs).replace(**self.placed())
@@ -153,38 +159,24 @@ class Measuring(Analysis):
             Line(name=leads[i].name, x=beat.time_ms, y=levelled(beat, i, points), style="faint")
             for i in clean
         ]
-        source = self._source(beat, kernels)
         curves = []
         if self.trend and self.beat_s is None:
             steps = trend(beat, points, kernels, self.range_s, self.trend_step_s, progress.part(0.4, 1))
             curves = outputs.trend_curves(steps)
         return (
-            self._table(channels, measured, problems, source),
+            table(measured, f"Measured on {_source(beat)}, through {kernels.label()}."),
             outputs.points_table(points, self.placed()),
-            outputs.beat_curve([*bands, *raw], points),
+            outputs.beat_curve([*bands, *raw], points, _source(beat)),
             *curves,
             Events.of("Measured beats", beat.marks / beat.fs, "•", channel=beat.timing.name),
             *Filtering(channels=tuple(band.name for band in bands), kernels=kernels).envelopes(record),
         )
 
-    def _table(
-        self,
-        channels: Sequence[Channel],
-        measured: Sequence[Measurement],
-        problems: dict[str, str],
-        source: str,
-    ) -> Table:
-        return outputs.measurement_table(
-            list(_complete(channels, measured, problems)), self.thresholds, source
-        )
 
-    def _source(self, beat: Beat, kernels: KernelSet) -> str:
-        """What was measured, in words."""
-        if self.beat_s is None:
-            text = f"Mean of {len(beat.marks)} beats of {beat.found}"
-        else:
-            text = f"The beat at {beat.marks[0] / beat.fs:.3f} s"
-        return f"{text}, through {kernels.label()}."
+def _source(beat: Beat) -> str:
+    if len(beat.marks) == 1:
+        return f"the beat at {beat.marks[0] / beat.fs:.3f} s"
+    return f"the mean of {len(beat.marks)} of {beat.found} beats"
 
 
 def _in_millivolts(channels: tuple[Channel, ...]) -> tuple[tuple[Channel, ...], dict[str, str]]:

@@ -48,20 +48,25 @@ _COLUMNS = (
     "Highest with",
     "Not measured",
 )
+_OPENINGS = {
+    Verdict.DEPENDS: "Depends on the filter",
+    Verdict.ABOVE: "Above with every filter",
+    Verdict.BELOW: "Below with every filter",
+}
 
 
 def findings(table: Table) -> list[Finding]:
     return [Finding._make(row) for row in table.rows]
 
 
-def measurement_table(measurements: Sequence[Measurement], thresholds: Thresholds, source: str) -> Table:
+def measurement_table(measurements: Sequence[Measurement], thresholds: Thresholds, method: str) -> Table:
     rows = [_finding(measurement, thresholds) for measurement in measurements]
     return Table(
         name="Measurements",
         columns=_COLUMNS,
         rows=tuple(map(tuple, rows)),
         keys=2,
-        note=f"{_conclusion(rows)}\n{source} {thresholds.describe()}" if source else _conclusion(rows),
+        note=f"{_conclusion(rows)}\n{method} {thresholds.describe()}." if method else _conclusion(rows),
     )
 
 
@@ -81,7 +86,7 @@ def points_table(points: Fiducials, placed: Collection[str]) -> Table:
     return Table(name=POINTS, columns=("Point", "Time from the mark (ms)", "Placed"), rows=tuple(rows))
 
 
-def beat_curve(shapes: Sequence[Ribbon | Line], points: Fiducials) -> Curve:
+def beat_curve(shapes: Sequence[Ribbon | Line], points: Fiducials, source: str) -> Curve:
     heights = [bound for s in shapes if isinstance(s, Ribbon) for bound in (s.lower.min(), s.upper.max())]
     span = np.array([min(heights), max(heights)])
     marks = (
@@ -90,7 +95,7 @@ def beat_curve(shapes: Sequence[Ribbon | Line], points: Fiducials) -> Curve:
     )
     return Curve(
         name=BEAT,
-        x_label="Time (ms)",
+        x_label=f"Time (ms) in {source}",
         y_label="Level (mV)",
         series=(*shapes, *marks),
         note="Bands hold the beat of every filter, less its delay. Grey is unfiltered.",
@@ -153,16 +158,13 @@ def _conclusion(rows: Sequence[Finding]) -> str:
     if all(row.problem for row in rows):
         return f"Nothing was measured. In {rows[0].lead}, {rows[0].problem}."
     sentences = []
-    for verdict, opening in (
-        (Verdict.DEPENDS, "Depends on the filter"),
-        (Verdict.ABOVE, "Above with every filter"),
-    ):
+    for verdict, opening in _OPENINGS.items():
         leads: dict[str, list[str]] = {}
-        for row in rows:
-            if row.verdict == verdict:
+        for row in sorted(rows, key=lambda row: bool(row.lead)):
+            if row.verdict == verdict and not (row.lead and verdict == Verdict.BELOW):
                 _, at, point = row.quantity.partition(" at ")
                 leads.setdefault(f"{row.criterion}{at}{point}", []).append(row.lead)
-        if leads:
-            parts = (f"{what} in {', '.join(names)}" if all(names) else what for what, names in leads.items())
+        parts = [f"{what} in {', '.join(names)}" if all(names) else what for what, names in leads.items()]
+        if parts:
             sentences.append(f"{opening}: {'; '.join(parts)}.")
-    return " ".join(sentences) or "All that was measured is below its threshold with every filter."
+    return " ".join(sentences) or "Below with every filter: all that was measured."

@@ -83,4 +83,4 @@ class Thresholds(Settings):
 
     def describe(self) -> str:
         edited = ", edited" if self.changes().keys() - {"group"} else ""
-        return f"Thresholds for {_GROUPS[self.group].lower()}{edited}."
+        return f"Thresholds for {_GROUPS[self.group].lower()}{edited}"

@@ -25,7 +25,7 @@ class ReportLayout(Settings):
         Number(1, 500),
         default=25.0,
         unit="mm/s",
-        flag="speed",
+        flag="paper-speed",
         help="The length of one second on paper. A recording with no ECG is fitted to the page instead.",
     )
     gain_mm_mv: float = setting(
@@ -33,7 +33,7 @@ class ReportLayout(Settings):
         Number(0.5, 100),
         default=10.0,
         unit="mm/mV",
-        flag="gain",
+        flag="paper-gain",
         help="The height of one millivolt in every ECG lead. Other signals get a scale that fits them.",
     )
     paper: str = setting(

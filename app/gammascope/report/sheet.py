@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,8 @@ LEFT, CENTRE, RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter,
 
 _DOTS_PER_MM = 50
 _MARGIN_MM = 9.0
+_LONGEST_BLOCK = 3000
+"""Characters that are set together, and so must fit on one page."""
 _FOOTER = "For research and review. Not a medical device. Print at 100% to keep the scale."
 
 
@@ -70,7 +73,7 @@ class Sheet:
             self._turn()
 
     def paragraph(self, text: str, size_pt: float = 8, colour: str = INK, bold: bool = False) -> None:
-        for line in text.splitlines():
+        for line in (part for whole in text.splitlines() for part in wrap(whole, _LONGEST_BLOCK)):
             height = self.text_height(line, WIDTH_MM, size_pt, bold)
             self.need(height)
             self.text(QRectF(0, self.y, WIDTH_MM, height), line, size_pt, colour, bold)
@@ -127,7 +130,8 @@ class Sheet:
         """The area between two bounds, outlined so that it shows however thin it is."""
         fill = QColor(colour)
         fill.setAlphaF(0.45)
-        self._painter.setPen(_pen(fill, 0.25))
+        # Qt writes a translucent line as its outline, at twenty times the size.
+        self._painter.setPen(_pen(colour, 0.15))
         self._painter.setBrush(fill)
         for start, stop in runs(np.isfinite(lower + upper)):
             out, back = (np.column_stack([x[start:stop], bound[start:stop]]) for bound in (lower, upper))
@@ -174,7 +178,7 @@ def _in_dots(box: QRectF) -> QRectF:
     return QTransform.fromScale(_DOTS_PER_MM, _DOTS_PER_MM).mapRect(box)
 
 
-def _pen(colour: str | QColor, width_mm: float, dashed: bool = False) -> QPen:
+def _pen(colour: str, width_mm: float, dashed: bool = False) -> QPen:
     style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
     return QPen(
         QColor(colour), width_mm * _DOTS_PER_MM, style, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin
@@ -187,5 +191,5 @@ def _polygon(points_mm: Samples) -> QPolygonF:
     polygon.resize(len(points_mm))
     if len(points_mm):
         memory: Any = VoidPtr(polygon.data(), 16 * len(points_mm), True)  # type: ignore[call-arg, arg-type]
-        np.frombuffer(memory, np.float64)[:] = points_mm.ravel() * _DOTS_PER_MM
+        np.frombuffer(memory, np.float64)[:] = np.rint(points_mm.ravel() * _DOTS_PER_MM)
     return polygon

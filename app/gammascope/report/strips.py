@@ -140,7 +140,7 @@ class Strips:
             x, end = (self._x(np.clip(event.onset_s + t, *row_s), row_s[0]) for t in (0, event.duration_s))
             if x < free:
                 continue
-            label = (event.note or event.label)[:40]
+            label = f"{event.label} {event.note}"[:40].strip()
             self.sheet.line([x, x, end], [box.bottom() - 2.6, *[box.bottom() - 0.3] * 2], GREY)
             self.sheet.text(QRectF(x + 0.4, box.bottom() - 3, WIDTH_MM, 2), label, 6, GREY)
             free = x + self.sheet.text_width(label, 6) + 0.6

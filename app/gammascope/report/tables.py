@@ -59,11 +59,13 @@ def _texts(cells: Sequence[Cell]) -> list[str]:
 
 
 def _widths(sheet: Sheet, names: Sequence[str], texts: Sequence[Sequence[str]]) -> Samples:
-    """Each column's natural width, with the widest narrowed alike until all fit."""
+    """Each column's natural width, or else with headings wrapped and then the widest narrowed alike."""
     words = [max(sheet.text_width(word, bold=True) for word in name.split(" ")) for name in names]
     cells = [max(map(sheet.text_width, set(column))) for column in texts]
-    widths = np.maximum(words, cells) + 0.5
     room = WIDTH_MM - _GUTTER_MM * (len(names) - 1)
+    widths = np.maximum([sheet.text_width(name, bold=True) for name in names], cells) + 0.5
+    if widths.sum() > room:
+        widths = np.maximum(words, cells) + 0.5
     caps = np.sort(np.append(widths, 0))
     cap = np.interp(room, [np.minimum(widths, cap).sum() for cap in caps], caps)
     return np.asarray(np.minimum(widths, cap))

@@ -1,9 +1,11 @@
 """Putting a report together."""
 
+import math
 import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from textwrap import shorten
 
 from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QGuiApplication
@@ -15,7 +17,7 @@ from gammacore.events import Events
 from gammacore.progress import SILENT, Progress
 from gammacore.project.model import Recording, Result
 from gammacore.results import Curve, Model, Table
-from gammacore.values import to_python
+from gammacore.settings import Settings
 from gammascope.report.charts import print_curves
 from gammascope.report.lanes import Lane, lanes_of
 from gammascope.report.settings import TRACE_MM, ReportLayout
@@ -27,7 +29,7 @@ MOST_STRIPS = 2000
 MOST_SAMPLES_IN_A_STRIP = 20_000_000
 
 _FITTED_SAMPLES = 5000
-_LONGEST_SETTINGS = 1500
+_LONGEST_SETTING = 200
 
 
 def write_report(
@@ -59,6 +61,11 @@ def _print_strips(
 ) -> None:
     for remark in (recording.problem, *recording.source.notices, recording.notes):
         sheet.paragraph(remark)
+    for result in results:
+        if not result.out_of_date(recording) and isinstance(chief := result.outputs[0], Table) and chief.note:
+            sheet.paragraph(result.name, 9, bold=True)
+            sheet.paragraph(chief.note)
+            sheet.y += 1
     if not (lanes := lanes_of(recording, results)):
         return
     ecg = any(lane.millivolts_per_unit for lane in lanes)
@@ -78,6 +85,7 @@ def _print_strips(
     strips = Strips(sheet, speed_mm_s, layout.gain_mm_mv, [*recording.annotations, *found])
     if twelve := standard_twelve(lanes):
         strips.twelve_lead(twelve, range_s, progress.part(0, 0.1))
+        sheet.need(math.inf)
     strips.stacked(lanes, range_s, progress.part(0.1, 1))
 
 
@@ -102,11 +110,26 @@ def _print_result(sheet: Sheet, recording: Recording, result: Result) -> None:
     sheet.heading(result.name, 12, followed_by_mm=50)
     if result.out_of_date(recording):
         sheet.paragraph("Out of date: the channels have changed since this was computed.", bold=True)
-    settings = to_python(result.analysis)
-    if len(settings) > _LONGEST_SETTINGS:
-        settings = f"{settings[:_LONGEST_SETTINGS]}…"
-    sheet.paragraph(f"Computed by GammaScope {result.version} as {settings}", 7, GREY)
+    sheet.paragraph(f"Computed by GammaScope {result.version}. {_in_words(result.analysis)}.", 7, GREY)
     for output in result.outputs:
         if isinstance(output, Table | Model):
             print_table(sheet, output if isinstance(output, Table) else output.coefficients())
     print_curves(sheet, [output for output in result.outputs if isinstance(output, Curve)])
+
+
+def _in_words(settings: Settings) -> str:
+    """Every setting that has an effect, defaults included, because they may change between versions."""
+    parts = []
+    for name, description in settings.described().items():
+        if name in settings.unused():
+            continue
+        value = getattr(settings, name)
+        nested = [
+            each for each in (value if isinstance(value, tuple) else [value]) if isinstance(each, Settings)
+        ]
+        if nested:
+            text = ", ".join(f"{each.title} ({_in_words(each)})" for each in nested)
+        elif text := shorten(description.format(value), _LONGEST_SETTING, placeholder="…"):
+            text = f"{text} {description.unit}".strip()
+        parts.append(f"{description.label}: {text or description.blank or 'default'}")
+    return "; ".join(parts)

@@ -80,16 +80,16 @@ class MeasurementGrid(QTableWidget):
 
 
 def explanation(finding: Finding) -> str:
-    """The verdict against its threshold, and the filters at the two ends."""
+    """The threshold, and the filters at the two ends."""
     name = f"{finding.quantity} in {finding.lead}" if finding.lead else finding.quantity
     if finding.problem:
         return f"{name} was not measured: {finding.problem}."
-    verdict = (
-        f" {finding.criterion} of {finding.threshold_mv:g} mV: {finding.verdict}." if finding.verdict else ""
-    )
+    threshold = f"; threshold {finding.threshold_mv:g}" if finding.verdict else ""
+    if finding.criterion not in ("", finding.quantity):
+        threshold += f" of {finding.criterion.removeprefix('ST ')}"
     return (
-        f"{name}: {_interval(finding)} mV (unfiltered {_number(finding.unfiltered_mv)}).{verdict} "
-        f"Lowest with {finding.lowest_with}. Highest with {finding.highest_with}."
+        f"{name}: unfiltered {_number(finding.unfiltered_mv)}{threshold}. "
+        f"Lowest: {finding.lowest_with}. Highest: {finding.highest_with}."
     )
 
 

@@ -4,8 +4,10 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, Signal
 
-from gammacore.analyses.measure_outputs import POINT_NAMES
+from gammacore.analyses.measure_outputs import POINT_NAMES, Finding
 from gammacore.ecg.fiducials import ST_S
+from gammacore.ecg.leads import standard_lead
+from gammacore.ecg.measurements import Quantity, leads_of
 from gammacore.ecg.representative import POINT_LIMITS_MS
 from gammacore.results import Curve, Ribbon
 from gammascope.gui.plots.curve import CurveView
@@ -30,8 +32,8 @@ class BeatView(CurveView):
         self._points: dict[str, float] = {}
         self.setToolTip("Drag a line to correct that point in all leads. The band holds every filter's beat.")
 
-    def show_lead(self, beat: Curve | None, lead: str) -> None:
-        """With no lead named, all of them."""
+    def show_lead(self, beat: Curve | None, finding: Finding) -> None:
+        """The finding's lead, or the leads of its criterion."""
         if not beat:
             self.set_curve(None)
             return
@@ -39,13 +41,10 @@ class BeatView(CurveView):
         self._points = {
             field: line.x[0] for field, line in zip(POINT_NAMES, (baseline, onset, j), strict=True)
         }
-        chosen = [shape for shape in shapes if shape.name == lead]
-        series = tuple(
-            shape.replace(name="") for shape in chosen or shapes if chosen or isinstance(shape, Ribbon)
-        )
-        self.set_curve(
-            beat.replace(series=series, y_label=f"{lead if chosen else 'All leads'} (mV)", note="")
-        )
+        leads = [] if finding.lead else leads_of(Quantity(finding.quantity))
+        chosen = [s for s in shapes if s.name == finding.lead or standard_lead(s.name) in leads]
+        series = tuple(sorted(chosen, key=lambda shape: isinstance(shape, Ribbon)))
+        self.set_curve(beat.replace(series=series, y_label=f"{finding.lead} (mV)", note=""))
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
@@ -69,6 +68,7 @@ class BeatView(CurveView):
             plot.addItem(line)
             return line
 
+        plot.setXRange(min(self._points.values()) - 90, self._points["j_ms"] + 170, padding=0)
         dotted = pg.mkPen(colours.muted, style=Qt.PenStyle.DotLine)
         add(self._points["j_ms"] + 1000 * ST_S, f"J+{1000 * ST_S:g}", 0.92, 0, pen=dotted)
         pens = {"pen": colours.colour(1), "hoverPen": pg.mkPen(colours.colour(1), width=3)}

@@ -27,7 +27,7 @@ from gammascope.gui.panels.base import Panel, scrolling
 from gammascope.gui.panels.measurement_choices import FilterChoice, ScopeChoice
 from gammascope.gui.panels.measurement_grid import MeasurementGrid, explanation
 from gammascope.gui.panels.measurement_plots import BeatView, TrendView
-from gammascope.gui.text import PlainLabel
+from gammascope.gui.text import PlainLabel, rich_text
 from gammascope.gui.workbench import Workbench
 
 _AUTOMATIC_POINTS = dict.fromkeys(POINT_NAMES)
@@ -49,7 +49,7 @@ class MeasurementsPanel(Panel):
         self.measure_button = QPushButton("Measure")
         self.thresholds_button, self.settings_button = QPushButton("Thresholds…"), QPushButton("Settings…")
         self.reset_button = QPushButton("Reset Points")
-        self.conclusion, self.detail = PlainLabel(_INVITATION), PlainLabel(muted=True)
+        self.conclusion, self.detail = PlainLabel(_INVITATION), PlainLabel()
         self.grid, self.beat, self.trend = MeasurementGrid(), BeatView(bench), TrendView(bench)
         self.plots = QTabWidget(tabPosition=QTabWidget.TabPosition.East, documentMode=True)
         self._lay_out()
@@ -125,7 +125,7 @@ class MeasurementsPanel(Panel):
         self._body = QSplitter(childrenCollapsible=False)
         self._body.addWidget(self.grid)
         self._body.addWidget(self.plots)
-        self._body.setSizes([670, 390])
+        self._body.setSizes([640, 420])
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 2, 4, 2)
         column.setSpacing(2)
@@ -178,11 +178,13 @@ class MeasurementsPanel(Panel):
         self._body.setVisible(table is not None)
         self.reset_button.setEnabled(bool(self.settings.placed()))
         if isinstance(table, Table):
-            self.conclusion.setText(table.note)
+            self.conclusion.setText(table.note.partition("\n")[0])
+            self.conclusion.setToolTip(rich_text(table.note))
         else:
             self.conclusion.setText(
                 "The channels have changed. Press Measure again." if stale else _INVITATION
             )
+        self.thresholds_button.setText(f"{self.settings.thresholds.describe()}…")
         self.grid.set_findings(findings(table) if isinstance(table, Table) else [])
         self._show_finding()
 
@@ -191,6 +193,6 @@ class MeasurementsPanel(Panel):
         self.detail.setText(explanation(finding) if finding else "")
         if finding and self.result:
             curves = {output.name: output for output in self.result.outputs if isinstance(output, Curve)}
-            self.beat.show_lead(curves.get(BEAT), finding.lead)
+            self.beat.show_lead(curves.get(BEAT), finding)
             self.trend.show_lead(trend := curves.get(TREND + finding.quantity), finding.lead)
             self.plots.setTabEnabled(1, trend is not None)
