@@ -80,17 +80,17 @@ def _check_early(out: Path, source: Record, force: bool) -> None:
 
 
 def _export(arguments: argparse.Namespace, recording: Recording, result: Result, progress: Progress) -> None:
-    """The output that is named; or else the signals, if there are any; or else the first output."""
+    """The output that is named; or the signals, of an analysis that makes signals; or its first output."""
     outputs: list[Output] = [output for output in result.outputs if not isinstance(output, Curve)]
     if arguments.export:
         names = ", ".join(repr(output.name) for output in outputs)
         outputs = [output for output in outputs if output.name.casefold() == arguments.export.casefold()]
         if not outputs:
             raise InputError(f"There is no output {arguments.export!r} to export. There are: {names}.")
+    elif isinstance(outputs[0], Envelope) or any(isinstance(output, Trace) for output in outputs):
+        outputs = [each for each in outputs if isinstance(each, Trace | Envelope) and each.shown]
     else:
-        outputs = [each for each in outputs if isinstance(each, Trace | Envelope) and each.shown] or outputs[
-            :1
-        ]
+        outputs = outputs[:1]
     if isinstance(only := outputs[0], Table | Model):
         formats.export_table(arguments.out, only if isinstance(only, Table) else only.coefficients())
         return

@@ -54,8 +54,8 @@ def print_table(table: "Table") -> None:
         widths = [max(map(len, table.columns)), 0]
     for row in rows:
         say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
-    if table.note:
-        say(table.note)
+    for line in table.note.splitlines():
+        say(line)
 
 
 def _text(cell: "Cell") -> str:
