@@ -8,6 +8,7 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -52,11 +53,11 @@ def write(path: Path, selection: Selection, progress: Progress) -> None:
 
 
 def write_rows(path: Path, heading: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    cells = [[_cell(value) for value in row] for row in (heading, *rows)]
-    plain = all(cell.isascii() for row in cells for cell in row if isinstance(cell, str))
-    # Excel needs the byte order mark to show µV. Files that can do without it are spared it.
-    with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
-        csv.writer(file, delimiter=SEPARATORS[path.suffix.lower()], lineterminator="\n").writerows(cells)
+    """Stream rows to a file, with text kept from becoming formulas."""
+    # Excel needs the byte order mark to show µV. A plain heading is spared it.
+    with path.open("w", encoding="utf-8" if "".join(heading).isascii() else "utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter=SEPARATORS[path.suffix.lower()], lineterminator="\n")
+        writer.writerows(map(_cell, row) for row in chain([heading], rows))
 
 
 def events_path(path: Path) -> Path:

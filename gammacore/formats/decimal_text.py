@@ -82,7 +82,7 @@ def _put(text: NDArray[np.uint8], at: int, whole: int, places: int) -> int:
     count = DIGITS + 1
     while whole < _POWERS[count - 1]:
         count -= 1
-    # pandas reads only 17 digits, leading zeros included, so long fractions get an exponent.
+    # Some parsers read only 17 digits, leading zeros included, so long fractions get an exponent.
     if places > DIGITS + 1 or count - places > DIGITS:
         exponent = count - 1 - places
         at = _put_fixed(text, at, whole, count, count - 1)

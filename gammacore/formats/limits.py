@@ -19,6 +19,7 @@ MAX_LOADED_BYTES = 8 << 30
 """For the formats that have to be unpacked into memory."""
 
 _ALWAYS_ALLOWED_BYTES = 64 << 20
+_ALWAYS_ALLOWED_SAMPLES = 100_000_000
 
 
 def check_channels(count: int) -> None:
@@ -32,6 +33,11 @@ def check_size(what: str, declared_bytes: int, stored_bytes: int, *, loaded: boo
         raise InputError(f"{what} declares {declared_bytes:,} bytes, but only {stored_bytes:,} are stored.")
     if loaded and declared_bytes > MAX_LOADED_BYTES:
         raise InputError(f"{what} unpacks to {declared_bytes:,} bytes; the limit is {MAX_LOADED_BYTES:,}.")
+
+
+def plausible_span(spanned: float, present: int) -> bool:
+    """Whether so many samples, gaps included, can come of real times and not of one that is corrupt."""
+    return spanned <= max(present * 100, _ALWAYS_ALLOWED_SAMPLES)
 
 
 @contextmanager
@@ -54,4 +60,4 @@ def blaming(path: Path, kind: str) -> Iterator[None]:
         if isinstance(error, OSError) and error.filename:
             raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from error
         cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
-        raise InputError(f"{path.name}: It is damaged, or is not a {kind} file ({cause}).") from error
+        raise InputError(f"{path.name}: It is damaged, or is no {kind} file ({cause}).") from error

@@ -48,7 +48,7 @@ def open_record(path: str | os.PathLike[str], *, progress: Progress = SILENT, **
 
 
 def attach_annotations(record: Record, path: str | os.PathLike[str]) -> Record:
-    """The record with the annotations of another file: EDF+, WFDB, a table of events or one of our exports."""
+    """The record with the annotations of another file: EDF+, WFDB, a table of events or an export."""
     from gammacore.formats.attaching import attached
 
     file = Path(path).absolute()

@@ -19,6 +19,7 @@ TIME_UNITS = {
     "ns": "nanoseconds",
     "min": "minutes",
     "h": "hours",
+    "day": "days",
 }
 _AS_STATED = "as in the file"
 
@@ -109,7 +110,7 @@ class ReadOptions(Settings):
 
 @dataclass(eq=False)
 class Ambiguous(InputError):
-    """A file can be read in more than one way. Giving the option that `setting` names settles the question."""
+    """A file can be read in more than one way. The option that `setting` names settles which."""
 
     message: str
     setting: str

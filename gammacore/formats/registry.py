@@ -27,7 +27,7 @@ READERS = (
     WFDB,
     Format("EDF and BDF", (".edf", ".bdf", ".rec"), "edf"),
     TEXT,
-    Format("Spreadsheet", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "spreadsheet"),
+    Format("Spreadsheet", (".xlsx", ".xlsm", ".xls"), "spreadsheet"),
     Format("Sound", (".wav", ".flac"), "sound"),
     Format("MATLAB", (".mat",), "matlab"),
     Format("NumPy", (".npy", ".npz"), "npz"),

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self, TypeAlias
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -71,7 +74,13 @@ class Selection:
 
     @property
     def start_s(self) -> float:
-        return self.range_s[0] if self.range_s else 0.0
+        """The time in the recording of the first sample exported."""
+        times_s = (column.first / column.fs for column in self.columns if column.n_samples)
+        return min(times_s, default=0.0)
+
+    @property
+    def start_clock_s(self) -> float | None:
+        return None if self.clock_s is None else round(self.clock_s + self.start_s, 6) % 86400
 
     @property
     def columns(self) -> list[Column]:
@@ -85,6 +94,17 @@ class Selection:
                 )
         names = distinct(column.name for column in columns)
         return [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
+
+    def from_start(self) -> list[Events]:
+        """The tracks, timed from the first sample exported. A span that began before it is cut there."""
+        tracks = []
+        for track in self.tracks:
+            onset_s = track.onset_s - self.start_s
+            early_s = np.minimum(onset_s, 0)
+            tracks.append(
+                track.replace(onset_s=onset_s - early_s, duration_s=np.maximum(track.duration_s + early_s, 0))
+            )
+        return tracks
 
     def by_rate(self) -> dict[float, Self]:
         """The signals of each rate, in order of first appearance."""
@@ -100,6 +120,22 @@ class Selection:
                 block += self._read(signal, start * count, stop * count, step)
             yield block
 
+    def streams(self, folder: Path, progress: Progress) -> Iterator[Iterator[Samples]]:
+        """Each column in turn, in blocks. Use up each stream before taking the next.
+
+        A band is computed once: its upper bound waits in a temporary file in `folder`.
+        """
+        for signal, part in progress.each(self.signals):
+            alone = replace(self, signals=(signal,))
+            blocks = alone.frames([1] * len(alone.columns), alone.columns[0].n_samples, part)
+            if isinstance(signal, Channel):
+                yield (block[0] for block in blocks)
+                continue
+            with TemporaryFile(dir=folder) as waiting:
+                yield _lower_bounds(blocks, waiting)
+                waiting.seek(0)
+                yield map(np.frombuffer, iter(partial(waiting.read, 8 * BLOCK_VALUES), b""))
+
     def _read(
         self, signal: Channel | BandChannel, start: int, stop: int, progress: Progress
     ) -> list[Samples]:
@@ -112,3 +148,9 @@ class Selection:
             arrays = [signal.read(*window)]
         short = stop - start - len(arrays[0])
         return [np.pad(array, (0, short), constant_values=np.nan) if short else array for array in arrays]
+
+
+def _lower_bounds(blocks: Iterable[list[Samples]], upper_file: IO[bytes]) -> Iterator[Samples]:
+    for lower, upper in blocks:
+        upper_file.write(upper.tobytes())
+        yield lower

@@ -43,8 +43,8 @@ def namesakes(header: Path) -> list[str]:
     """The names of the files that differ from a header's in their suffix alone."""
     folder = header.parent
     changed_ns, now_ns = folder.stat().st_mtime_ns, time.time_ns()
-    # Listing a folder of thousands for each of its records would be quadratic. A listing is kept for a second,
-    # unless the folder changed so lately that another change could have the same time stamp.
+    # Listing a folder of thousands for each of its records would be quadratic. A listing is kept for a
+    # second, unless the folder changed so lately that another change could have the same time stamp.
     moment = now_ns if abs(now_ns - changed_ns) < _SETTLED_NS else now_ns // 10**9
     return _by_stem(folder, changed_ns, moment).get(header.stem, [])
 

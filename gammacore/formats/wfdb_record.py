@@ -15,14 +15,24 @@ from gammacore.errors import InputError
 from gammacore.formats import limits
 from gammacore.formats.options import ReadOptions
 from gammacore.formats.wfdb_annotations import annotations_beside
-from gammacore.formats.windows import Reader, multiplexed, pieced, read_bytes
+from gammacore.formats.windows import BLOCK_SAMPLES, Reader, multiplexed, pieced, read_bytes
 from gammacore.progress import Progress
 from gammacore.signals import Channel, Record, distinct
 from gammacore.units import millivolts_per
 from gammacore.values import Samples
 
-_BITS_STORED = {"8": 8, "80": 8, "16": 16, "61": 16, "160": 16, "24": 24, "32": 32, "212": 12}
-_BITS_STORED_IN_THREES = {"310": 32, "311": 32}
+_BITS_FOR_THREE = {
+    "8": 24,
+    "80": 24,
+    "310": 32,
+    "311": 32,
+    "212": 36,
+    "16": 48,
+    "61": 48,
+    "160": 48,
+    "24": 72,
+    "32": 96,
+}
 _FLAC = ("508", "516", "524")
 _DEFAULT_GAIN = 200.0
 _MISSING_16 = -32768
@@ -36,10 +46,10 @@ def read(path: Path, options: ReadOptions, progress: Progress) -> Record:
     time = header.base_time
     return replace(
         record,
-        annotations=tracks,
+        annotations=tuple(tracks),
         clock_s=time and time.hour * 3600 + time.minute * 60 + time.second + time.microsecond / 1e6,
-        notices=record.notices + notices,
-        files=record.files + files,
+        notices=(*record.notices, *notices),
+        files=(*record.files, *files),
     )
 
 
@@ -61,11 +71,13 @@ def _segment(path: Path, header: Any) -> Record:
         if count < declared
     )
     per_frame = [signal.samples_per_frame or 1 for signal in signals]
+    if any(abs(signal.skew or 0) * sum(per_frame) > BLOCK_SAMPLES * 64 for signal in signals):
+        raise InputError("A signal's skew is millions of samples.")
     readers: list[Reader] = []
     if len(stored) == len(files) == 1 and all(
         signal.format == "16" and not signal.skew for signal in signals
     ):
-        readers = _format_16(*files, signals, n_frames, per_frame)
+        readers = _format_16(next(iter(files)), signals, n_frames, per_frame)
     elif signals:
         readers = _any_format(path, signals, n_frames, declared, per_frame)
     channels = tuple(
@@ -87,13 +99,9 @@ def _frames_in(file: Path, signals: Sequence[Any]) -> int:
     storage, offset = signals[0].format, signals[0].byte_offset or 0
     if storage in _FLAC:
         return max(int(soundfile.info(file).frames - offset) // int(signals[0].samples_per_frame or 1), 0)
-    bits = max(file.stat().st_size - offset, 0) * 8
-    if storage in _BITS_STORED:
-        samples = bits // _BITS_STORED[storage]
-    elif storage in _BITS_STORED_IN_THREES:
-        samples = bits * 3 // _BITS_STORED_IN_THREES[storage]
-    else:
+    if storage not in _BITS_FOR_THREE:
         raise InputError(f"{storage} is not a WFDB storage format.")
+    samples = max(file.stat().st_size - offset, 0) * 8 * 3 // _BITS_FOR_THREE[storage]
     return int(samples // sum(signal.samples_per_frame or 1 for signal in signals))
 
 

@@ -1,0 +1,68 @@
+"""`gammascope convert`: a recording, or part of one, in another format."""
+
+import argparse
+from pathlib import Path
+
+from gammacore import formats
+from gammacore.domains import TimeRange
+from gammacore.errors import InputError
+from gammacore.formats.selection import Item
+from gammacore.settings import Description
+from gammascope.cli.files import add_input, add_output, read_input
+from gammascope.cli.terminal import progress_line, say, warn
+from gammascope.provenance import provenance_of
+
+_RANGE = Description("Range", TimeRange(), "The part to write, in seconds. Default: all.", blank="all")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    add_output(parser, "The file to write: .csv, .tsv, .hea (WFDB), .edf, .mat, .npz or .h5.", required=True)
+    parser.add_argument(
+        "--channel",
+        action="append",
+        metavar="NAME",
+        help="A channel to write. Repeat it for several. Default: all.",
+    )
+    parser.add_argument("--range", default="", metavar="START:STOP", help=_RANGE.help)
+    parser.add_argument(
+        "--attach",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="A file of annotations to add.",
+    )
+    parser.add_argument("--no-annotations", action="store_true", help="Leave the annotations out.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    range_s = _RANGE.parse(arguments.range)
+    if arguments.attach and arguments.no_annotations:
+        raise InputError("--attach and --no-annotations contradict each other.")
+    with progress_line() as progress:
+        recording = read_input(arguments, progress.part(0, 0.2))
+        record = recording.record
+        for path in arguments.attach:
+            record = formats.attach_annotations(record, path)
+        items: list[Item] = (
+            [*map(record.channel, arguments.channel)] if arguments.channel else [*record.channels]
+        )
+        items += () if arguments.no_annotations else record.annotations
+        provenance = provenance_of(recording)
+        files = formats.export_paths(arguments.out, items, provenance=provenance)
+        sources = [arguments.file, *arguments.attach, *record.files]
+        formats.check_destination(files, sources, force=arguments.force)
+        formats.export(
+            arguments.out,
+            items,
+            range_s=range_s,
+            provenance=provenance,
+            clock_s=record.clock_s,
+            progress=progress.part(0.2, 1),
+        )
+    for notice in record.notices[len(recording.record.notices) :]:
+        warn(f"Note: {notice}")
+    for file in files:
+        say(f"Wrote {file}")
+    return 0

@@ -1,0 +1,208 @@
+"""Finding the signals among the named arrays of a MAT, NumPy or HDF5 file."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gammacore.errors import InputError
+from gammacore.formats import bundle, limits, vocabulary
+from gammacore.formats.columns import Column
+from gammacore.formats.options import Ambiguous, ReadOptions
+from gammacore.formats.tabular import Tabulation
+from gammacore.formats.windows import Reader, multiplexed
+from gammacore.signals import Record
+
+_NAME_WORDS = {
+    "labels",
+    "label",
+    "names",
+    "leads",
+    "lead names",
+    "channels",
+    "channel names",
+    "ch names",
+    "sig name",
+}
+_UNIT_WORDS = {"unit", "units"}
+
+
+@dataclass
+class Contents:
+    """What a file holds, by path with "/" between levels. Attributes lie one level below their owner."""
+
+    arrays: dict[str, Any] = field(default_factory=dict)
+    """Numeric, with a `shape`, and read by indexing."""
+    texts: dict[str, list[str]] = field(default_factory=dict)
+    numbers: dict[str, float] = field(default_factory=dict)
+
+    def add(self, path: str, value: Any, *, attribute: bool = False) -> None:
+        """Take in a NumPy array, or something like one."""
+        if len(self.arrays) + len(self.texts) + len(self.numbers) > limits.MAX_ENTRIES:
+            raise InputError(f"It has more than {limits.MAX_ENTRIES:,} arrays.")
+        if value.dtype.names:
+            for name in value.dtype.names:
+                self.add(f"{path}/{name}".lstrip("/"), np.asarray(value[name]), attribute=attribute)
+        elif value.dtype.kind in "SUO":
+            items = np.asarray(value[()], object).reshape(-1).tolist()
+            if all(isinstance(item, str | bytes) for item in items):
+                self.texts[path] = [
+                    each if isinstance(each, str) else each.decode(errors="replace") for each in items
+                ]
+        elif value.dtype.kind in "biuf":
+            if math.prod(value.shape) == 1:
+                self.numbers[path] = float(np.asarray(value[()]).item())
+            if not attribute:
+                self.arrays[path] = value
+
+
+def record_of(path: Path, contents: Contents, options: ReadOptions) -> Record:
+    if bundle.DESCRIPTION in contents.texts:
+        return bundle.unpack(path.stem, contents.arrays, contents.texts)
+    sides = {name: [side for side in array.shape if side != 1] for name, array in contents.arrays.items()}
+    usable = {name: shape for name, shape in sides.items() if 1 <= len(shape) <= 2 and min(shape) > 0}
+    if not usable:
+        shapes = ", ".join(" × ".join(map(str, shape)) for shape in sides.values() if shape)
+        raise InputError(
+            f"It holds no vector or matrix of real numbers{f', only {shapes[:80]}' if shapes else ''}."
+        )
+    titles = _titles(list(usable))
+    wanted = (options.time_column or "").casefold()
+    clocks = [
+        name
+        for name, shape in usable.items()
+        if len(shape) == 1 and (titles[name].casefold() == wanted or vocabulary.names_time(_leaf(name)))
+    ]
+    rates = {name: _rate(contents, name) for name in usable}
+    chosen = _choose({n: s for n, s in usable.items() if n not in clocks} or usable, titles, rates, options)
+    groups: dict[tuple[int, float | None], list[Column]] = {}
+    for name in chosen:
+        columns = _columns(contents, name, titles[name], options, alone=len(usable) == 1)
+        groups.setdefault((len(columns[0].cells), rates[name]), []).extend(columns)
+    records = []
+    for (length, fs), columns in groups.items():
+        timing = [name for name in clocks if usable[name] == [length] and name not in chosen]
+        columns = [
+            column for name in timing for column in _columns(contents, name, titles[name], options)
+        ] + columns
+        records.append(Tabulation(columns, options, fs).record(path.stem))
+    notices = [notice for record in records for notice in record.notices]
+    if not options.array and (unread := [titles[name] for name in usable if name not in (*chosen, *clocks)]):
+        notices.append(f"Smaller arrays are left out: {', '.join(unread[:10])}.")
+    channels = tuple(channel for record in records for channel in record.channels)
+    return replace(records[0], channels=channels, notices=tuple(notices))
+
+
+def _choose(
+    shapes: dict[str, list[int]], titles: dict[str, str], rates: dict[str, float | None], options: ReadOptions
+) -> list[str]:
+    if options.array:
+        wanted = options.array.strip("/").replace("/", ".").casefold()
+        for name in titles:
+            if wanted in (titles[name].casefold(), name.replace("/", ".").casefold()):
+                return [name]
+        raise InputError(
+            f"It has no array {options.array!r}. Its arrays are: {', '.join(list(titles.values())[:20])}.",
+            "array",
+        )
+    longest = max(max(shape) for shape in shapes.values())
+    # Gains, beat positions and the like are far shorter than the signals that they describe.
+    large = [name for name, shape in shapes.items() if max(shape) * 50 > longest]
+    vectors = all(len(shapes[name]) == 1 for name in large)
+    if len(large) == 1 or (vectors and all(shapes[name] == [longest] for name in large)):
+        return large
+    durations_s = [max(shapes[name]) / fs for name in large if (fs := rates[name])]
+    if len(durations_s) == len(large) and len({rates[name] for name in large}) > 1:
+        return large
+    choices = {
+        titles[name]: f"{titles[name]} ({' × '.join(f'{side:,}' for side in shapes[name])})" for name in large
+    }
+    raise Ambiguous(
+        f"It holds several arrays ({', '.join(list(choices)[:8])}). Say which to read.", "array", choices
+    )
+
+
+def _titles(paths: list[str]) -> dict[str, str]:
+    """The paths less the groups that they all share."""
+    parts = [path.split("/") for path in paths]
+    while all(len(each) > 1 and each[0] == parts[0][0] for each in parts):
+        parts = [each[1:] for each in parts]
+    return {path: ".".join(each) for path, each in zip(paths, parts, strict=True)}
+
+
+def _leaf(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _nearest(facts: Mapping[str, Any], path: str) -> list[tuple[str, Any]]:
+    """The facts that apply to an array, by name: its own, then its group's, and so on outwards."""
+    found = [(owner, leaf, fact) for name, fact in facts.items() for owner, _, leaf in [name.rpartition("/")]]
+    applying = [each for each in found if not each[0] or f"{path}/".startswith(f"{each[0]}/")]
+    return [(leaf, fact) for _, leaf, fact in sorted(applying, key=lambda each: -len(each[0]))]
+
+
+def _rate(contents: Contents, path: str) -> float | None:
+    rates = {name: fs for name, fs in contents.numbers.items() if vocabulary.names_rate(_leaf(name))}
+    return next((float(fs) for _, fs in _nearest(rates, path)), None)
+
+
+def _columns(
+    contents: Contents, path: str, title: str, options: ReadOptions, alone: bool = False
+) -> list[Column]:
+    array = contents.arrays[path]
+    axes = [axis for axis, side in enumerate(array.shape) if side != 1]
+    along = max(axes, key=lambda axis: array.shape[axis])
+    if options.channels_in and len(axes) == 2:
+        along = axes[options.channels_in == "rows"]
+    length = array.shape[along]
+    count = math.prod(array.shape) // length
+    limits.check_channels(count)
+
+    def window(start: int, stop: int) -> NDArray[Any]:
+        index = tuple(
+            slice(start, stop) if axis == along else slice(None) for axis in range(len(array.shape))
+        )
+        return np.moveaxis(np.asarray(array[index]), along, -1).reshape(count, -1)
+
+    texts = [
+        (vocabulary.words(leaf), [each.strip() for each in items])
+        for leaf, items in _nearest(contents.texts, path)
+    ]
+    own = contents.texts.get(f"{path}/label", []) if count == 1 else []
+    names = own or next((items for key, items in texts if key in _NAME_WORDS and len(items) == count > 1), [])
+    units = next((items for key, items in texts if key in _UNIT_WORDS and len(items) in (1, count)), [""])
+    if count == 1:
+        name, unit = vocabulary.split_unit(_leaf(path))
+        if vocabulary.names_time(name) and not vocabulary.seconds_per(units[0]):
+            units = [""]
+        cells = _Strip(length, lambda start, stop: window(start, stop)[0])
+        return [Column(name, unit or units[0], cells, names[0] if names else title or "Channel 1")]
+    stem = "Channel" if alone or not title else title
+    return [
+        Column(
+            names[index] if names else "",
+            units[index % len(units)],
+            _Strip(length, reader),
+            names[index] if names else f"{stem} {index + 1}",
+        )
+        for index, reader in enumerate(multiplexed(window, length, [1] * count))
+    ]
+
+
+@dataclass(frozen=True)
+class _Strip:
+    """One row or column of an array that stays in its file."""
+
+    length: int
+    reader: Reader
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, rows: slice) -> NDArray[Any]:
+        start, stop, _ = rows.indices(self.length)
+        return self.reader(start, stop)

@@ -1,0 +1,178 @@
+"""The columns of a table, whatever file they came from, and which of them hold times or counters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gammacore.errors import InputError
+from gammacore.formats import vocabulary
+from gammacore.formats.options import TIME_UNITS, Ambiguous, ReadOptions
+from gammacore.formats.timing import fit_grid
+from gammacore.signals import Channel
+from gammacore.values import Samples
+
+_GLANCE = 2000
+_EPOCH_S = (9e8, 5e9)
+"""Unix times from 1998 to 2128, whose size gives their unit away."""
+_SERIAL_DAYS = (30_000, 60_000)
+"""How a spreadsheet numbers the days of 1982 to 2064. They could be seconds after midnight too."""
+
+
+class Cells(Protocol):
+    """An array, or something that reads slices of one from a file."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, rows: slice, /) -> NDArray[Any]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    """Empty where the file gives none."""
+    unit: str
+    cells: Cells
+    title: str
+    """What users call it: its name, or else its number."""
+    stamps: bool = False
+    """Whether it is text that gives dates or clock times."""
+
+    @property
+    def numeric(self) -> bool:
+        return self.cells[:1].dtype.kind in "biuf"
+
+    def channel(self, fs: float) -> Channel:
+        def read(start: int, stop: int) -> Samples:
+            samples = np.array(self.cells[start:stop], np.float64)
+            samples[np.isinf(samples)] = np.nan
+            return samples
+
+        return Channel(self.title, self.unit, fs, len(self.cells), read)
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    columns: tuple[Column, ...]
+    ticks: Samples
+    """From the first row that has a time. NaN for a row that has none."""
+    tick_s: float | None
+    """None where the file does not say."""
+    origin: float = 0.0
+    """The first row's time, in ticks."""
+    clock_s: float | None = None
+    counter: bool = False
+    """Whether it seems only to number the rows."""
+
+    @property
+    def usual_step(self) -> float:
+        steps = np.diff(self.ticks[: 50 * _GLANCE])
+        return float(np.median(steps[steps > 0])) if (steps > 0).any() else 0.0
+
+    def in_seconds(self, notices: list[str]) -> Samples:
+        """Small steps without a unit are taken for seconds: as milliseconds they would mean over 2 kHz."""
+        title, step = self.columns[0].title, self.usual_step
+        if self.tick_s:
+            return self.ticks * self.tick_s if self.tick_s != 1 else self.ticks
+        if step >= 0.5 or _SERIAL_DAYS[0] < self.origin < _SERIAL_DAYS[1]:
+            rates = {unit: 1 / step / (vocabulary.seconds_per(unit) or 1) for unit in TIME_UNITS}
+            raise Ambiguous(
+                f"The times in {title!r} step by {step:.6g} and have no unit. "
+                "Give their unit, or the sampling rate.",
+                "time_unit",
+                {unit: f"{TIME_UNITS[unit]} ({rate:,.6g} Hz)" for unit, rate in rates.items()},
+            )
+        notices.append(f"The times in {title!r} have no unit, and are taken to be seconds.")
+        return self.ticks
+
+
+def named(columns: Sequence[Column], wanted: str, setting: str) -> Column:
+    for column in columns:
+        if wanted.strip().casefold() in (
+            column.title.casefold(),
+            f"{column.name} [{column.unit}]".casefold(),
+        ):
+            return column
+    titles = ", ".join(column.title for column in columns[:20])
+    raise InputError(f"It has no column {wanted!r}. Its columns are: {titles}.", setting)
+
+
+def find_times(columns: Sequence[Column], options: ReadOptions) -> list[Times]:
+    """The columns that give each row's time or number, the most telling first."""
+    if options.time_column and options.time_column.casefold() != "none":
+        chosen = named(columns, options.time_column, "time_column")
+        if not chosen.numeric and not chosen.stamps:
+            raise InputError(f"The column {chosen.title!r} holds neither numbers nor times.", "time_column")
+        return [_stamped(chosen, options)[0] if chosen.stamps else _counted(chosen, options, counter=False)]
+    if options.time_column:
+        return []
+    found = _join_date_and_clock([_stamped(column, options) for column in columns if column.stamps])
+    numeric = [column for column in columns if column.numeric]
+    for column in numeric if len(numeric) > 1 else ():
+        if (counter := _role(column, column is columns[0])) is not None:
+            found.append(_counted(column, options, counter=counter and not options.time_unit))
+    return sorted(found, key=_doubt) if len(found) > 1 else found
+
+
+def _role(column: Column, first: bool) -> bool | None:
+    """True for a counter, False for times and None for a signal."""
+    timely = vocabulary.names_time(column.name) or (first and bool(vocabulary.seconds_per(column.unit)))
+    counting = vocabulary.names_counter(column.name) and (first or bool(column.name))
+    if not (timely or counting):
+        return None
+    start = np.asarray(column.cells[:_GLANCE], np.float64)
+    start = start[np.isfinite(start)]
+    steps = np.diff(start)
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    if not rises + falls:
+        return None
+    if timely:
+        return False if min(rises, falls) <= 0.2 * (rises + falls) else None
+    if rises < len(steps):
+        return None
+    if np.median(steps) == 1 and (start == np.rint(start)).all():
+        return True
+    return False if not column.name and len(start) > 2 and fit_grid(start - start[0]) else None
+
+
+def _counted(column: Column, options: ReadOptions, *, counter: bool) -> Times:
+    values = column.cells[:]
+    if values.dtype.kind != "f":
+        values = values.astype(np.int64, copy=False)
+    origin = values[np.isfinite(values).argmax()]
+    ticks = np.asarray(
+        values - origin, np.float64
+    )  # Subtracted first: nanoseconds since 1970 outgrow a float.
+    unit = column.unit or vocabulary.time_unit_in(column.name)
+    tick_s = vocabulary.seconds_per(unit) or vocabulary.seconds_per(options.time_unit or "")
+    if not tick_s and not counter:
+        low, high = _EPOCH_S
+        tick_s = next((scale for scale in (1, 1e-3, 1e-6, 1e-9) if low < origin * scale < high), None)
+    return Times((column,), ticks, None if counter else tick_s, float(origin), counter=counter)
+
+
+def _stamped(column: Column, options: ReadOptions) -> tuple[Times, bool, bool]:
+    """Its times, whether they have dates, and whether they have times of day."""
+    from gammacore.formats.clock_text import read_stamps
+
+    stamps = read_stamps(column.cells[:], column.title, options)
+    ticks = stamps.seconds - stamps.seconds[np.isfinite(stamps.seconds).argmax()]
+    return Times((column,), ticks, 1.0, clock_s=stamps.clock_s), stamps.dated, stamps.timed
+
+
+def _join_date_and_clock(stamped: list[tuple[Times, bool, bool]]) -> list[Times]:
+    dates = [times for times, _, timed in stamped if not timed]
+    clocks = [times for times, dated, _ in stamped if not dated]
+    if not dates or not clocks:
+        return [times for times, _, _ in stamped]
+    start_s = clocks[0].clock_s or 0.0
+    ticks = dates[0].ticks + (clocks[0].ticks + start_s) % 86400 - start_s
+    return [Times(clocks[0].columns + dates[0].columns, ticks, 1.0, clock_s=clocks[0].clock_s)]
+
+
+def _doubt(times: Times) -> tuple[bool, bool, float]:
+    steps = np.diff(times.ticks[:_GLANCE])
+    usual = times.usual_step
+    unevenness = float(np.nan_to_num(np.abs(steps / usual - 1), nan=1.0).mean()) if usual else np.inf
+    return times.counter, times.tick_s is None, unevenness

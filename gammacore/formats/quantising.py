@@ -1,0 +1,93 @@
+"""What the integer formats, WFDB and EDF, share: one frame for all rates, and rounding that keeps bounds."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from gammacore.errors import InputError
+from gammacore.formats.selection import Column, Selection
+from gammacore.progress import Progress
+from gammacore.signals import runs
+from gammacore.values import Samples
+
+_MAX_PER_FRAME = 100_000
+_MAX_GAPS = 1000
+_MARGIN = 1e-3
+"""In steps. It covers the rounding of any reader's arithmetic."""
+
+
+@dataclass
+class Extent:
+    """What a first pass learns of a column."""
+
+    low: float = math.inf
+    high: float = -math.inf
+    gain: float | None = None
+    """A factor that makes every sample a whole number, or 0 if there is none."""
+    gaps: list[list[int]] = field(default_factory=list)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return (self.low, self.high) if self.low <= self.high else (0.0, 0.0)
+
+    def take(self, samples: Samples, position: int) -> None:
+        present = np.isfinite(samples)
+        if not present.all():
+            for start, stop in (runs(~present)[:_MAX_GAPS] + position).tolist():
+                if self.gaps and self.gaps[-1][1] == start:
+                    self.gaps[-1][1] = stop
+                elif len(self.gaps) < _MAX_GAPS:
+                    self.gaps.append([start, stop])
+            if not len(samples := samples[present]):
+                return
+        self.low, self.high = min(self.low, float(samples.min())), max(self.high, float(samples.max()))
+        if self.gain is None:
+            steps = np.diff(np.unique(np.append(samples[:20_000], 0)))
+            self.gain = float(f"{1 / float(steps.min()):.9g}") if len(steps) else 1.0
+        if (
+            self.gain
+            and not np.abs((scaled := samples * min(self.gain, 1e100)) - np.rint(scaled)).max() < 1e-7
+        ):
+            self.gain = 0.0
+
+
+def common_frame(columns: Sequence[Column], format_name: str) -> tuple[float, list[int]]:
+    """The highest rate of which every column's is a multiple, and those multiples."""
+    fastest = max(column.fs for column in columns)
+    ratios = [Fraction(column.fs / fastest).limit_denominator(_MAX_PER_FRAME) for column in columns]
+    count = math.lcm(*(ratio.denominator for ratio in ratios))
+    exact = all(
+        math.isclose(ratio * fastest, c.fs, rel_tol=1e-9) for ratio, c in zip(ratios, columns, strict=True)
+    )
+    if count > _MAX_PER_FRAME or not exact:
+        rates = ", ".join(f"{fs:g}" for fs in dict.fromkeys(column.fs for column in columns))
+        raise InputError(
+            f"{format_name} cannot hold rates of {rates} Hz together. Export them apart, or as HDF5."
+        )
+    return fastest / count, [int(ratio * count) for ratio in ratios]
+
+
+def count_frames(columns: Sequence[Column], per_frame: Sequence[int]) -> int:
+    return max(-(-column.n_samples // count) for column, count in zip(columns, per_frame, strict=True))
+
+
+def survey(selection: Selection, per_frame: Sequence[int], progress: Progress) -> list[Extent]:
+    columns = selection.columns
+    extents, frame = [Extent() for _ in columns], 0
+    for block in selection.frames(per_frame, count_frames(columns, per_frame), progress):
+        for extent, column, count, samples in zip(extents, columns, per_frame, block, strict=True):
+            extent.take(samples[: max(column.n_samples - frame * count, 0)], frame * count)
+        frame += len(block[0]) // per_frame[0]
+    return extents
+
+
+def quantise(samples: Samples, gain: float, baseline: float, rounding: int, missing: int) -> Samples:
+    """Whole numbers near samples * gain + baseline: below for a lower bound and above for an upper one."""
+    digital = samples * gain
+    digital += baseline + rounding * _MARGIN
+    (np.rint, np.ceil, np.floor)[rounding](digital, out=digital)
+    digital[~np.isfinite(digital)] = missing
+    return digital

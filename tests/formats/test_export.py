@@ -1,0 +1,218 @@
+import json
+from dataclasses import dataclass
+
+import h5py
+import numpy as np
+import pandas as pd
+import pyedflib
+import pytest
+import scipy.io
+import wfdb
+
+from formats.making import described, listed, tiny_edf
+from gammacore import Band, Cancelled, Channel, Events, InputError, Progress
+from gammacore.formats import check_destination, export, export_paths, export_table, open_record, selection
+from gammacore.formats.decimal_text import format_rows
+from gammacore.progress import SILENT
+from gammacore.results import Table
+from gammacore.signals import BandChannel
+
+SUFFIXES = [".csv", ".tsv", ".hea", ".edf", ".mat", ".npz", ".h5"]
+X = np.random.default_rng(7).normal(size=1000)
+X[300:320] = np.nan
+ECG = Channel.of(X, 360, "Lead II", "mV")
+BEATS = Events.of("beats", [0.5, 1.5, 2.5], ["N", "+", "V"], notes=["", "(AFIB", ""])
+
+
+@dataclass(frozen=True, eq=False)
+class Margin(BandChannel):
+    centre: np.ndarray
+
+    def read(self, start=0, stop=None, progress=SILENT):
+        x = self.centre[start:stop]
+        return Band(x - np.abs(x) * 1e-9, x + np.abs(x) * 1e-9, np.zeros(len(x), bool))
+
+    def members(self):
+        return ()
+
+    def attaining(self, index):
+        return "", ""
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(selection, "BLOCK_VALUES", 700)
+
+
+def read_elsewhere(path):
+    """The columns by name, from a reader that is not ours."""
+    match path.suffix:
+        case ".csv" | ".tsv":
+            table = pd.read_csv(path, sep="," if path.suffix == ".csv" else "\t")
+            return {name: table[name].to_numpy() for name in table.columns[1:]}
+        case ".hea":
+            record = wfdb.read_record(path, layout="expanded")
+            assert not wfdb.check_record(path.with_suffix(""))
+            return {s.name: x for s, x in zip(record.metadata.signals, record.signals.values, strict=True)}
+        case ".edf":
+            with pyedflib.EdfReader(str(path)) as file:
+                return {name: file.readSignal(index) for index, name in enumerate(file.getSignalLabels())}
+        case ".mat":
+            return scipy.io.loadmat(path, squeeze_me=True)
+        case ".npz":
+            return dict(np.load(path))
+    with h5py.File(path) as file:
+        return {name: file[name][()] for name in file}
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("range_s", [None, (0.75, 2.0)])
+def test_an_export_reopens_with_its_gaps_events_and_settings(tmp_path, suffix, range_s):
+    path, items = tmp_path / f"out{suffix}", [ECG, BEATS]
+    files = export(path, items, range_s=range_s, provenance="Butterworth(order=(1, 13))")
+    assert files == export_paths(path, items, provenance="any")
+    assert sorted(files) == sorted(tmp_path.iterdir())
+    assert any(b"Butterworth(order=(1, 13))" in file.read_bytes().replace(b"\0", b"") for file in files)
+    record, expected = open_record(path), ECG.read(*ECG.window(range_s))
+    assert described(record) == [("Lead II", "mV", 360, len(expected))]
+    assert not record.notices
+    np.testing.assert_allclose(
+        record.channels[0].read(), expected, atol={".edf": 1e-4, ".hea": 1e-8}.get(suffix, 1e-14)
+    )
+    events = [
+        (event.onset_s, f"{event.label} {event.note}".strip()) for event in listed(record.annotations[0])
+    ]
+    assert events == ([(0.75, "+ (AFIB")] if range_s else [(0.5, "N"), (1.5, "+ (AFIB"), (2.5, "V")])
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-7, 0), (1, 1e5), (1e9, 0), (0, 3)])
+def test_bounds_still_hold_in_another_reader(tmp_path, suffix, scale, offset):
+    band = Margin("A name far too long for EDF", "µV", 360, len(X), X * scale + offset)
+    export(path := tmp_path / f"band{suffix}", [band])
+    columns, exact, present = read_elsewhere(path), band.read(), ~np.isnan(X)
+    lower, upper = (
+        next(columns[name][: len(X)] for name in columns if side in name) for side in ("lower", "upper")
+    )
+    assert (lower <= exact.lower)[present].all()
+    assert (upper >= exact.upper)[present].all()
+    assert (upper - lower)[present].max() < 1e-3 * (scale or 1)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_mixed_and_awkward_rates_are_kept(tmp_path, suffix):
+    channels = [Channel.of(X[:count], fs, f"s{count}", "mV") for count, fs in ((200, 249.89), (50, 62.4725))]
+    files = export(tmp_path / f"out{suffix}", channels)
+    read = [channel for file in files if file.suffix == suffix for channel in open_record(file).channels]
+    assert [channel.fs for channel in read] == pytest.approx([249.89, 62.4725], rel=1e-8)
+    for channel, source in zip(read, channels, strict=True):
+        np.testing.assert_allclose(channel.read(), source.read(), atol=1e-4)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_events_alone_and_empty_tracks(tmp_path, suffix):
+    export(tmp_path / f"out{suffix}", [BEATS.take(np.array([2])), Events.of("none")])
+    assert [listed(each) for each in open_record(tmp_path / f"out{suffix}").annotations if each] == [
+        [(2.5, 0, "V", "")]
+    ]
+
+
+def test_wfdb_keeps_recorded_samples_exactly_and_wfdb_reads_the_events(tmp_path):
+    samples = np.random.default_rng(8).integers(-2000, 2000, 5000) / 200
+    stages = Events.of("Sleep stages", [12.0], "Stage W", 30.0)
+    export(tmp_path / "r.hea", [Channel.of(samples, 360, "II", "mV"), BEATS, stages], clock_s=3723.5)
+    assert (tmp_path / "r.dat").stat().st_size == 2 * 5000
+    np.testing.assert_array_equal(read_elsewhere(tmp_path / "r.hea")["II"], samples)
+    beats, stage = (wfdb.read_annotations(tmp_path / name) for name in ("r.beats", "r.sleep_stages"))
+    assert (beats.sample.tolist(), beats.symbol, beats.fs) == ([180, 540, 900], ["N", "+", "V"], 360)
+    assert (stage.sample.tolist(), stage.aux_note) == ([4320], ["Stage W (for 30 s)"])
+    assert open_record(tmp_path / "r.hea").clock_s == 3723.5
+
+
+def test_edf_tells_other_readers_of_gaps_and_starts_where_the_range_does(tmp_path):
+    export(tmp_path / "a.edf", [ECG, BEATS], range_s=(0.25, 9), clock_s=3600)
+    with pyedflib.EdfReader(str(tmp_path / "a.edf")) as file:
+        onsets, _, texts = file.readAnnotations()
+    found = dict(zip(texts, onsets, strict=True))
+    assert found["N"] == pytest.approx(0.25)
+    assert found["GammaScope: no data in Lead II"] == pytest.approx(300 / 360 - 0.25)
+    assert open_record(tmp_path / "a.edf").clock_s == 3600.25
+
+
+@pytest.mark.parametrize("suffix", [".edf", ".hea"])
+def test_an_inverted_range_keeps_its_sign(tmp_path, suffix):
+    export(
+        tmp_path / f"out{suffix}",
+        open_record(tiny_edf(tmp_path / "t.edf", low=b"100", high=b"-100")).channels,
+    )
+    np.testing.assert_allclose(
+        open_record(tmp_path / f"out{suffix}").channels[0].read(0, 4), [100, 0, -50, -100], atol=0.01
+    )
+
+
+def test_csv_is_a_plain_table(tmp_path):
+    export(tmp_path / "a.csv", [Margin("II", "µV", 360, len(X), X)], range_s=(1, 2), provenance="how")
+    table = pd.read_csv(tmp_path / "a.csv")
+    assert list(table) == ["time [s]", "II lower [µV]", "II upper [µV]"]
+    np.testing.assert_allclose(table["time [s]"], np.arange(360, 720) / 360, atol=1e-9)
+    assert json.loads((tmp_path / "a.csv.json").read_text())["provenance"] == "how"
+
+
+def test_numbers_of_every_size_are_written_to_15_digits_and_rounded_outwards():
+    random = np.random.default_rng(9)
+    powers = 10.0 ** np.arange(-30, 31)
+    x = random.normal(size=20_000) * 10.0 ** np.append(
+        random.integers(-12, 18, 19_000), random.integers(-300, 300, 1000)
+    )
+    x = np.concatenate([x, powers, np.nextafter(powers, 0), [0, np.inf, -np.inf, 0.145, 1200]])
+    lines = bytes(format_rows([x, x, x], np.array([-1, 0, 1]), ",")).decode().splitlines()
+    lower, nearest, upper = np.array([[float(cell) for cell in line.split(",")] for line in lines]).T
+    assert (lower <= x).all()
+    assert (upper >= x).all()
+    np.testing.assert_allclose([lower, nearest, upper], [x, x, x], rtol=4e-14)
+    assert lines[-2:] == ["0.145,0.145,0.145", "1200,1200,1200"]
+
+
+def test_text_cannot_become_a_formula(tmp_path):
+    export_table(
+        tmp_path / "t.csv", Table(name="t", columns=("@a", "b"), rows=((" =1+1", -2.5), ("x", np.nan)))
+    )
+    assert (tmp_path / "t.csv").read_text() == "'@a,b\n' =1+1,-2.5\nx,\n"
+    export(tmp_path / "a.csv", [Channel.of([1, 2], 1, "=SUM(A1)"), Events.of("-e", [0], "+1")])
+    assert "'=SUM(A1)" in (tmp_path / "a.csv").read_text()
+    assert ",'+1,,'-e," in (tmp_path / "a.annotations.csv").read_text()
+    assert open_record(tmp_path / "a.csv").channels[0].name == "=SUM(A1)"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_cancelled_export_leaves_the_old_file_and_nothing_else(tmp_path, suffix):
+    (path := tmp_path / f"out{suffix}").write_text("old")
+    progress = Progress(lambda fraction, _: progress.cancel() if fraction > 0.6 else None)
+    with pytest.raises(Cancelled):
+        export(path, [Margin("II", "mV", 360, len(X), X), BEATS], provenance="how", progress=progress)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_sources_are_never_replaced_and_other_files_only_by_force(tmp_path):
+    source, other = tiny_edf(tmp_path / "t.edf"), tiny_edf(tmp_path / "other.edf")
+    (tmp_path / "link.edf").hardlink_to(source)
+    with pytest.raises(InputError, match="source recording"):
+        check_destination([tmp_path / "link.edf"], [source], force=True)
+    with pytest.raises(InputError, match="already exists"):
+        check_destination([other], [source])
+    check_destination([other], [source], force=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "details", "cause"),
+    [
+        ("a.xyz", {}, "which format"),
+        ("a b.hea", {}, "letters, digits"),
+        ("a.csv", {"range_s": (50, 60)}, "ends at 2.7"),
+        ("no/a.csv", {}, "Cannot write"),
+    ],
+)
+def test_refusals_name_their_cause(tmp_path, name, details, cause):
+    with pytest.raises(InputError, match=cause):
+        export(tmp_path / name, [ECG], **details)
+    assert not list(tmp_path.iterdir())
