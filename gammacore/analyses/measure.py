@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from gammacore.analyses.base import Analysis
 from gammacore.analyses.envelope import Filtering
 from gammacore.domains import ChannelNames, Interval, Number, Switch, TimeRange
 from gammacore.ecg.fiducials import delineate
-from gammacore.ecg.leads import ecg_leads, rhythm_lead, standard_lead
+from gammacore.ecg.leads import ecg_leads, standard_lead
 from gammacore.ecg.measurements import CRITERIA, PER_LEAD, Measurement, leads_of, levelled, measure
 from gammacore.ecg.representative import POINT_LIMITS_MS, Beat, representative_beat, single_beat
 from gammacore.ecg.thresholds import Thresholds
@@ -176,13 +177,15 @@ class Measuring(Analysis):
 def _source(beat: Beat) -> str:
     if len(beat.marks) == 1:
         return f"the beat at {beat.marks[0] / beat.fs:.3f} s"
-    return f"the mean of {len(beat.marks)} of {beat.found} beats"
+    counts = beat.used.sum(axis=1)
+    fewest, most = counts[counts > 0].min(), counts.max()
+    return f"the mean of {f'{fewest}–' * int(fewest < most)}{most} of {beat.found} beats"
 
 
 def _in_millivolts(channels: tuple[Channel, ...]) -> tuple[tuple[Channel, ...], dict[str, str]]:
     """The leads that can be measured together, and why each of the others cannot."""
     scales = {channel: scale for channel in channels if (scale := millivolts_per(channel.unit))}
-    fs = rhythm_lead(tuple(scales) or channels).fs
+    fs = mode(channel.fs for channel in scales or channels)
     leads, problems = [], {}
     for channel in channels:
         if channel not in scales:

@@ -88,6 +88,9 @@ class Beat:
         used = np.array([_clean(of_lead, fs) for of_lead in waves])
         if not used.any():
             return None
+        # All leads use the same beats, unless that would waste most of them.
+        if 2 * (shared := used[used.any(axis=1)].all(axis=0)).sum() >= len(marks):
+            marks, waves, used = marks[shared], waves[:, shared], used[:, shared]
         with np.errstate(invalid="ignore"):
             mean = waves.sum(axis=1, where=used[:, :, None]) / used.sum(axis=1, keepdims=True)
         return cls(tuple(leads), timing, marks, used, mean, found)

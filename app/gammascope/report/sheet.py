@@ -159,6 +159,7 @@ class Sheet:
         font = QFont()
         font.setPointSizeF(size_pt)
         font.setBold(bold)
+        font.setFeature(QFont.Tag("liga"), 0)  # With its ligature, a search would not find "filter".
         return font
 
     def _turn(self) -> None:

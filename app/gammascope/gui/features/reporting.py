@@ -5,12 +5,16 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QVBoxLayout, QWidget
 
+from gammacore.ecg.leads import is_ecg
 from gammacore.progress import Progress
 from gammascope.gui.dialogs import show_dialog
 from gammascope.gui.forms.form import SettingsForm
 from gammascope.gui.text import PlainLabel
 from gammascope.gui.workbench import Workbench
 from gammascope.report.settings import ReportLayout
+
+_PAPER_SPEEDS = (5, 10, 12.5, 25, 50, 100)
+_PAPER_GAINS = (2.5, 5, 10, 20, 40)
 
 
 class Reporting:
@@ -27,23 +31,19 @@ class Reporting:
         )
 
     def ask(self) -> None:
-        """Offer the page on show, at its speed and gain."""
+        """Offer the page on show, at its speed and gain if ECG paper has them."""
         bench = self._bench
         if not (recording := bench.document.recording):
             return
-        view, usual = bench.document.view(recording), ReportLayout()
-        speed_mm_s = view.speed_mm_s or usual.speed_mm_s
-        start_s = round(bench.page.start_s, 1)
-        length_s = usual.replace(speed_mm_s=speed_mm_s).strip_s if view.speed_mm_s else bench.page.duration_s
+        view, layout = bench.document.view(recording), ReportLayout(paper=self._paper)
+        if view.speed_mm_s in _PAPER_SPEEDS:
+            layout = layout.replace(speed_mm_s=view.speed_mm_s)
+        if view.gain_mm_mv in _PAPER_GAINS:
+            layout = layout.replace(gain_mm_mv=view.gain_mm_mv)
+        start_s = round(bench.page.start_s, 3)
+        length_s = layout.strip_s if any(map(is_ecg, recording.record.channels)) else bench.page.duration_s
         form = SettingsForm(ReportLayout)
-        form.set_fields(
-            {
-                "strips_s": (start_s, round(start_s + max(length_s, 0.1), 1)),
-                "speed_mm_s": speed_mm_s,
-                "gain_mm_mv": view.gain_mm_mv or usual.gain_mm_mv,
-                "paper": self._paper,
-            }
-        )
+        form.set_value(layout.replace(strips_s=(start_s, round(start_s + max(length_s, 0.01), 3))))
         names = "".join(f"\n• {result.name}" for result in bench.document.results if result.shown)
         content = QWidget()
         column = QVBoxLayout(content)

@@ -1,6 +1,7 @@
 """Intervals and verdicts at a glance: the voltage criteria, then a row for each lead."""
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from gammacore.analyses.measure_outputs import Finding
@@ -74,7 +75,11 @@ class MeasurementGrid(QTableWidget):
         item = QTableWidgetItem(text)
         item.setToolTip(rich_text(explanation(finding)))
         if finding.verdict in (Verdict.DEPENDS, Verdict.ABOVE):
-            item.setBackground(translucent(theme().colour(int(finding.verdict == Verdict.DEPENDS)), 0.25))
+            item.setBackground(
+                QColor(theme().notice)
+                if finding.verdict == Verdict.DEPENDS
+                else translucent(theme().error, 0.25)
+            )
         self.setItem(row, 0, QTableWidgetItem(finding.lead or finding.quantity))
         self.setItem(row, column, item)
 

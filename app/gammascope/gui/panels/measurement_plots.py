@@ -9,7 +9,7 @@ from gammacore.ecg.fiducials import ST_S
 from gammacore.ecg.leads import standard_lead
 from gammacore.ecg.measurements import Quantity, leads_of
 from gammacore.ecg.representative import POINT_LIMITS_MS
-from gammacore.results import Curve, Ribbon
+from gammacore.results import Curve, Line, Ribbon
 from gammascope.gui.plots.curve import CurveView
 from gammascope.gui.theme import theme
 from gammascope.gui.workbench import Workbench
@@ -43,7 +43,8 @@ class BeatView(CurveView):
         }
         leads = [] if finding.lead else leads_of(Quantity(finding.quantity))
         chosen = [s for s in shapes if s.name == finding.lead or standard_lead(s.name) in leads]
-        series = tuple(sorted(chosen, key=lambda shape: isinstance(shape, Ribbon)))
+        unfiltered = (s.replace(name="") for s in chosen if isinstance(s, Line))
+        series = (*unfiltered, *(s for s in chosen if isinstance(s, Ribbon)))
         self.set_curve(beat.replace(series=series, y_label=f"{finding.lead} (mV)", note=""))
 
     def changeEvent(self, event: QEvent) -> None:
@@ -68,7 +69,7 @@ class BeatView(CurveView):
             plot.addItem(line)
             return line
 
-        plot.setXRange(min(self._points.values()) - 90, self._points["j_ms"] + 170, padding=0)
+        plot.setXRange(min(self._points.values()) - 90, self._points["j_ms"] + 210, padding=0)
         dotted = pg.mkPen(colours.muted, style=Qt.PenStyle.DotLine)
         add(self._points["j_ms"] + 1000 * ST_S, f"J+{1000 * ST_S:g}", 0.92, 0, pen=dotted)
         pens = {"pen": colours.colour(1), "hoverPen": pg.mkPen(colours.colour(1), width=3)}
@@ -84,6 +85,12 @@ class BeatView(CurveView):
 class TrendView(CurveView):
     time_clicked = Signal(float)
     """In seconds."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        self.setToolTip(
+            "Click to go to that time. Each step is a mean of beats shaped like the measured one."
+        )
 
     def show_lead(self, trend: Curve | None, lead: str) -> None:
         ribbons = tuple(s for s in trend.series if not lead or s.name == lead) if trend else ()

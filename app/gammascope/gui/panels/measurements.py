@@ -147,6 +147,8 @@ class MeasurementsPanel(Panel):
             else:
                 self.bench.message.emit(str(error))
 
+        if settings.kernels == self.filters.usual():
+            settings = settings.replace(kernels=None)
         same = (
             result
             for result in (self.result, *reversed(self.document.results))

@@ -1,0 +1,206 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import gammacore as gc
+from gammacore.analyses.measure_outputs import findings
+from gammacore.ecg.measurements import Quantity
+from gammacore.results import Curve
+from gammascope.cli import main
+from synthetic_ecg import J_S, ONSET_S, TWELVE_LEADS, beat_times, lead, twelve_lead
+
+UNFILTERED = gc.Kernels(taps=[1.0])
+
+
+def measure(record, **settings):
+    return {row[:2]: row for row in findings(gc.Measuring(**settings).run(record)[0])}
+
+
+def one_lead(x, fs=500):
+    return gc.Record("one", (gc.Channel.of(x, fs, "II", "mV"),))
+
+
+def changed(record, name, change):
+    return replace(record, channels=tuple(change(c) if c.name == name else c for c in record.channels))
+
+
+def with_samples(samples):
+    return lambda channel: gc.Channel.of(samples, channel.fs, channel.name, channel.unit)
+
+
+def test_known_amplitudes_and_points_are_recovered():
+    outputs = gc.Measuring(kernels=UNFILTERED).run(twelve_lead())
+    rows = {row[:2]: row.lower_mv for row in findings(outputs[0])}
+    for name, (r, s, st) in TWELVE_LEADS.items():
+        found = [
+            rows[name, quantity] for quantity in ("R amplitude", "S amplitude", "ST at J", "ST at J+60 ms")
+        ]
+        np.testing.assert_allclose(found, [r, s, st, st], atol=0.012)
+    assert rows["", "Sokolow-Lyon"] == pytest.approx(1.5 + 2.1, abs=0.01)
+    assert rows["", "Cornell"] == pytest.approx(0.6 + 1.1, abs=0.01)
+    _, onset, j = (row[1] for row in outputs[1].rows)
+    assert (onset, j) == pytest.approx((1000 * ONSET_S, 1000 * J_S), abs=9)
+
+
+def test_the_three_verdicts_and_the_filters_at_the_ends():
+    table = gc.Measuring().run(twelve_lead())[0]
+    rows = {row[:2]: row for row in findings(table)}
+    sokolow = rows["", "Sokolow-Lyon"]
+    assert sokolow.verdict == "depends on the filter"
+    assert sokolow.lowest_with == "Butterworth low-pass, order 2, 40 Hz"
+    assert sokolow.highest_with.endswith("150 Hz")
+    assert rows["", "Cornell"].verdict == "below"
+    assert rows["V2", "ST at J+60 ms"][5:8] == ("ST elevation", 0.2, "above")
+    assert table.note.startswith("Depends on the filter: Sokolow-Lyon.")
+
+
+def test_a_criterion_is_narrower_than_the_sum_of_its_parts():
+    # A filter that sharpens raises a spike, and lowers a plateau that it would otherwise leave alone.
+    times = beat_times(10)
+    record = twelve_lead(names=("aVL", "V3"), noise=0)
+    record = changed(record, "V3", with_samples(-lead(times, 10, r=0.3, s=0) + lead(times, 10, r=0, s=0.1)))
+    rows = measure(record, kernels=gc.Kernels(taps=[[0, 1, 0], [-1, 1, 1.0]], centre=1), j_ms=60)
+    r, s, cornell = (rows[key] for key in (("aVL", "R amplitude"), ("V3", "S amplitude"), ("", "Cornell")))
+    assert cornell.upper_mv - cornell.lower_mv < (r.upper_mv + s.upper_mv) - (r.lower_mv + s.lower_mv)
+
+
+def test_points_follow_a_pure_delay():
+    record = twelve_lead(names=("II", "V2"))
+    delayed = measure(record, kernels=gc.Kernels(taps=np.eye(200)[[0, 20, 199]]))
+    assert [row[:5] for row in delayed.values()] == [
+        row[:5] for row in measure(record, kernels=UNFILTERED).values()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "quantity", "name", "interval", "expected"),
+    [
+        ({}, Quantity.ST_J, "v2", (0.16, 0.19), ("ST elevation", 0.2, "below")),
+        ({"group": "women"}, Quantity.ST_J, "V3", (0.16, 0.19), ("ST elevation", 0.15, "above")),
+        ({}, Quantity.ST_J, "II", (0.09, 0.1), ("ST elevation", 0.1, "depends on the filter")),
+        ({}, Quantity.ST_J60, "II", (-0.2, -0.1), ("ST depression", 0.1, "above")),
+        ({}, Quantity.ST_J, "V2", (-0.11, 0.19), ("ST depression", 0.1, "depends on the filter")),
+        ({"group": "women"}, Quantity.CORNELL, "", (2.1, 2.2), ("Cornell", 2.0, "above")),
+        ({"cornell_mv": 3}, Quantity.CORNELL, "", (2.8, 2.9), ("Cornell", 3.0, "below")),
+        ({}, Quantity.R, "aVL", (1.2, 1.3), None),
+        ({"r_mv": 1.1}, Quantity.R, "aVL", (1.2, 1.3), ("R amplitude", 1.1, "above")),
+    ],
+)
+def test_thresholds(thresholds, quantity, name, interval, expected):
+    assert gc.Thresholds(**thresholds).judge(quantity, name, *interval) == expected
+
+
+def test_units_and_spellings_change_no_number():
+    record = twelve_lead()
+    other = tuple(
+        gc.Channel.of(1000 * c.read(), c.fs, f"ECG {c.name.upper()}", "µV") for c in record.channels
+    )
+    assert [row[1:8] for row in measure(gc.Record("", other)).values()] == [
+        row[1:8] for row in measure(record).values()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda channel: replace(channel, unit=""), "it has no unit"),
+        (lambda channel: replace(channel, unit="adu"), "adu, is not a known voltage"),
+        (lambda channel: replace(channel, fs=250.0), "not sampled at 500 Hz"),
+        (with_samples(np.full(5000, 0.3)), "no clean beat"),
+        (with_samples(np.full(5000, np.nan)), "no clean beat"),
+        (with_samples(np.random.default_rng(0).normal(0, 0.3, 5000)), "no clean beat"),
+    ],
+)
+@pytest.mark.parametrize("name", ["V1", "II"])
+def test_a_lead_that_cannot_be_measured_gets_a_reason_and_no_number(change, reason, name):
+    rows = measure(changed(twelve_lead(), name, change))
+    assert reason in rows[name, "R amplitude"].problem
+    assert rows[name, "R amplitude"][2:5] == (None, None, None)
+    assert rows["", "Sokolow-Lyon"].problem == ("it needs V1" if name == "V1" else "")
+    assert rows["", "Cornell"].unfiltered_mv == pytest.approx(1.7, abs=0.02)
+
+
+def test_a_missing_lead_is_named():
+    assert measure(twelve_lead(names=("II", "V1", "V5")))["", "Sokolow-Lyon"].problem == "there is no lead V6"
+
+
+@pytest.mark.parametrize("x", [np.zeros(5000), np.random.default_rng(0).normal(size=5000), np.zeros(3)])
+def test_no_beats_no_numbers(x):
+    (table,) = gc.Measuring().run(one_lead(x))
+    assert table.note == "Nothing was measured. In II, no clean beat was found."
+
+
+def test_ectopic_beats_are_left_out_of_the_mean_and_can_be_measured_alone():
+    times = beat_times(20)
+    ectopic = np.arange(len(times)) % 4 == 1
+    record = one_lead(lead(times[~ectopic], 20) + lead(times[ectopic], 20, r=0.4, s=2.0))
+    assert measure(record)["II", "S amplitude"].unfiltered_mv == pytest.approx(0.3, abs=0.01)
+    assert measure(record, beat_s=times[5] + 0.2)["II", "S amplitude"].unfiltered_mv == pytest.approx(
+        2, abs=0.01
+    )
+
+
+def test_beats_that_touch_a_gap_are_left_out():
+    x = lead(beat_times(20), 20)
+    x[4000:5130] = np.nan
+    kernels = gc.Butterworth(order=2, cutoff_hz=(0.3, 0.5), band="highpass")
+    assert measure(one_lead(x), kernels=kernels)["II", "R amplitude"][2:4] == pytest.approx(
+        (1.2, 1.2), abs=0.01
+    )
+    assert "no clean beat" in measure(one_lead(x), beat_s=9.1)["II", "R amplitude"].problem
+
+
+def test_a_placed_point_is_used():
+    rows = measure(one_lead(lead(beat_times(10), 10)), kernels=UNFILTERED, j_ms=24)
+    assert rows["II", "ST at J"].unfiltered_mv == pytest.approx(-0.3, abs=0.005)
+
+
+def test_the_range_and_the_trend_follow_an_st_episode():
+    times = beat_times(180)
+    during = (times > 60) & (times < 120)
+    x = lead(times[~during], 180, 250) + lead(times[during], 180, 250, st=0.2)
+    x[150 * 250 : 160 * 250] = np.nan
+    record = one_lead(x, 250)
+    assert measure(record, range_s=(70, 110))["II", "ST at J+60 ms"].verdict == "above"
+    curves = {each.name: each for each in gc.Measuring().run(record) if isinstance(each, Curve)}
+    (ribbon,) = curves["Trend of ST at J+60 ms"].series
+    expected = np.repeat([0] * 6 + [0.2] * 6 + [0, 0, 0, np.nan, 0, 0], 2)
+    np.testing.assert_allclose([ribbon.lower, ribbon.upper], [expected, expected], atol=0.01)
+
+
+def test_the_default_filters_fit_a_low_rate_and_say_so():
+    assert "40–112 Hz" in gc.Measuring().run(twelve_lead(fs=250, names=("II",)))[0].note
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"kernels": gc.Butterworth(cutoff_hz=300)}, "II is sampled at 500 Hz"),
+        ({"kernels": gc.TapBounds()}, "Per-tap bounds"),
+        ({"range_s": (20, 30)}, "ends at 10 s"),
+        ({"range_s": (0, 5), "beat_s": 1}, "not both"),
+        ({"j_ms": -100}, "not after the QRS onset"),
+        ({"channels": ("V9",)}, "no channel 'V9'"),
+    ],
+)
+def test_refusals(settings, cause):
+    with pytest.raises(gc.InputError, match=cause):
+        gc.Measuring(**settings).run(twelve_lead(names=("II",)))
+
+
+def test_a_study_gets_the_criteria_first():
+    analysis = gc.Measuring()
+    headline = analysis.headline(analysis.run(twelve_lead())[0])
+    assert headline.columns[2:] == ("Lower (mV)", "Upper (mV)", "Verdict")
+    assert [row[1] for row in headline.rows[:3]] == ["Sokolow-Lyon", "Cornell", "R amplitude"]
+
+
+def test_the_command_prints_what_the_library_gives(tmp_path, capsys):
+    record = twelve_lead()
+    gc.export(tmp_path / "ecg.csv", record.channels)
+    assert main(["measure", str(tmp_path / "ecg.csv"), "--group", "women", "--cornell", "1.65"]) == 0
+    row = measure(record)["", "Cornell"]
+    line = next(line for line in capsys.readouterr().out.splitlines() if line.strip().startswith("Cornell"))
+    assert line.split()[1:3] == [f"{row.lower_mv:g}", f"{row.upper_mv:g}"]
+    assert "depends on the filter" in line

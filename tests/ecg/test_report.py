@@ -1,0 +1,178 @@
+"""Reports, as Poppler renders and reads them."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QImage
+
+import gammacore as gc
+from gammacore.project import Project, Recording, Result, save_project
+from gammacore.signals import runs
+from gammascope.cli import main
+from gammascope.report.settings import ReportLayout
+from gammascope.report.writing import write_report
+from synthetic_ecg import twelve_lead
+
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("pdftoppm"), reason="Poppler is not installed"),
+    pytest.mark.usefixtures("qapp"),
+]
+PIXELS_PER_MM = 10
+
+
+@pytest.fixture
+def pdf(tmp_path):
+    return tmp_path / "report.pdf"
+
+
+def recording_of(x, fs=500, name="II", unit="mV"):
+    return Recording.of(gc.Record("test", (gc.Channel.of(x, fs, name, unit),)))
+
+
+def text_of(pdf):
+    return " ".join(subprocess.check_output(["pdftotext", "-layout", pdf, "-"], encoding="utf-8").split())
+
+
+def first_strip(pdf):
+    """The pixels of the pink paper on the first page, as (row, column, RGB)."""
+    image = QImage.fromData(
+        subprocess.check_output(["pdftoppm", "-r", str(25.4 * PIXELS_PER_MM), "-l", "1", pdf])
+    )
+    image.convertTo(QImage.Format.Format_RGBX8888)
+    page = np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+    rows, columns = np.nonzero(page[..., 0] - page[..., 2] > 25)
+    return page[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+
+
+def centres_mm(mask):
+    return runs(mask).mean(axis=1) / PIXELS_PER_MM
+
+
+def square_wave(fs=500):
+    """High, at 1 mV, for every other second."""
+    return (np.arange(10 * fs) // fs % 2).astype(float)
+
+
+@pytest.mark.parametrize(
+    ("layout", "unit", "scale"),
+    [({}, "mV", 1), ({"paper": "Letter"}, "uV", 1000), ({"speed_mm_s": 50, "gain_mm_mv": 20}, "V", 0.001)],
+)
+def test_a_second_and_a_millivolt_have_their_size_on_paper(pdf, layout, unit, scale):
+    layout = ReportLayout(**layout)
+    write_report(
+        pdf, recording_of(scale * (square_wave() * (np.arange(5000) < 4000)), unit=unit), layout=layout
+    )
+    strip = first_strip(pdf)
+    ink = strip.max(axis=2) < 130
+    pulse, trace = ink[40:, : 10 * PIXELS_PER_MM], ink[:, 11 * PIXELS_PER_MM :]
+    second, millivolt = layout.speed_mm_s, layout.gain_mm_mv
+    edges = centres_mm(trace.sum(axis=0) > 0.3 * millivolt * PIXELS_PER_MM)
+    assert len(edges) >= 4
+    np.testing.assert_allclose(edges - edges[0], second * np.arange(len(edges)), atol=0.15)
+    assert np.ptp(centres_mm(trace.sum(axis=1) > 500)) == pytest.approx(millivolt, abs=0.15)
+    assert np.ptp(centres_mm(pulse.sum(axis=1) > 20)) == pytest.approx(millivolt, abs=0.15)
+    grid = centres_mm(strip[-25, :, 0] - strip[-25, :, 2] > 55)
+    np.testing.assert_allclose(np.diff(grid), 5, atol=0.15)
+
+
+def test_a_gap_is_blank_and_a_spike_survives(pdf):
+    x = np.zeros(200_000)
+    x[40_000:80_000], x[100_003], x[100_004] = np.nan, 1.0, np.nan
+    write_report(pdf, recording_of(x, fs=20_000))
+    trace = (first_strip(pdf).max(axis=2) < 150)[:-5, 10 * PIXELS_PER_MM :]
+    assert not trace[:, 505:995].any()
+    assert np.ptp(np.nonzero(trace[:, 1240:1260])[0]) / PIXELS_PER_MM == pytest.approx(10, abs=0.3)
+
+
+def test_a_band_is_drawn_between_its_bounds(pdf):
+    recording = recording_of(square_wave())
+    write_report(
+        pdf, recording, [Result.of(recording, gc.Filtering(kernels=gc.Kernels(taps=[[0.2], [0.8]])))]
+    )
+    column = first_strip(pdf)[:, 473]
+    assert np.sum(column[:, 2] - column[:, 0] > 25) / PIXELS_PER_MM == pytest.approx(6, abs=0.4)
+
+
+def test_measurements_settings_version_and_purpose_are_printed(pdf):
+    recording = Recording.of(twelve_lead())
+    result = Result.of(recording, gc.Measuring())
+    write_report(pdf, recording, [result])
+    text, (_, _, lower, upper, *_) = text_of(pdf), result.outputs[0].rows[-2]
+    assert f"Sokolow-Lyon {lower:.3f} {upper:.3f}" in text
+    for words in (
+        "depends on the filter",
+        "25 mm/s, 10 mm/mV",
+        "Sokolow-Lyon: 3.5 mV",
+        "For research and review",
+    ):
+        assert words in text
+    assert f"GammaScope {gc.__version__}" in text
+
+
+def test_a_model_of_another_kind_of_signal_is_printed(pdf):
+    recording = recording_of(
+        np.sin(0.3 * np.arange(600)) + np.random.default_rng(0).normal(0, 0.1, 600), 1, "flow", "l/s"
+    )
+    result = Result.of(recording, gc.Fitting(target="flow", estimator=gc.GammaSVM(order=(2, 3), mu=[0.5, 1])))
+    write_report(pdf, recording, [result])
+    text = text_of(pdf)
+    model = next(output for output in result.outputs if hasattr(output, "coefficients"))
+    assert f"{model.coefficients().rows[-1][-1]:.5g}" in text
+    assert "l/s" in text
+    assert "mm/mV" not in text
+
+
+def test_text_stays_text_and_long_notes_are_whole(pdf):
+    recording = recording_of(np.zeros(500), name="ECG I<II & <b>").replace(
+        notes="<i>word</i> " * 3000 + "end"
+    )
+    write_report(pdf, recording)
+    text = text_of(pdf)
+    assert "ECG I<II & <b>" in text
+    assert text.count("<i>word</i>") == 3000
+
+
+def test_an_out_of_date_result_says_so(pdf):
+    recording = Recording.of(twelve_lead(names=("II",)))
+    write_report(pdf, recording.replace(revision="other"), [Result.of(recording, gc.Measuring())])
+    assert "Out of date" in text_of(pdf)
+    assert "Band:" not in text_of(pdf)
+
+
+def test_a_failure_leaves_the_earlier_report(pdf):
+    pdf.write_text("earlier")
+    recording, cancelled = recording_of(square_wave()), gc.Progress()
+    cancelled.cancel()
+    with pytest.raises(gc.Cancelled):
+        write_report(pdf, recording, progress=cancelled)
+    with pytest.raises(gc.InputError, match="ends at 10 s"):
+        write_report(pdf, recording, layout=ReportLayout(strips_s=(20, 30)))
+    with pytest.raises(gc.InputError, match="holds 20000 s"):
+        write_report(pdf, recording_of(np.zeros(30_000), fs=1), layout=ReportLayout(strips_s=(0, 30_000)))
+    assert pdf.read_text() == "earlier"
+
+
+def test_the_command_measures_a_recording_with_no_display(tmp_path, pdf):
+    gc.export(tmp_path / "ecg.csv", twelve_lead().channels)
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    command = [sys.executable, "-m", "gammascope", "report", tmp_path / "ecg.csv", "--out", pdf]
+    subprocess.run(command, env=environment, check=True)
+    assert "Depends on the filter: Sokolow-Lyon" in text_of(pdf)
+
+
+def test_the_command_prints_a_project_and_replaces_only_when_forced(tmp_path, pdf, capsys):
+    recording = Recording.of(twelve_lead(names=("II",)))
+    result = Result.of(recording, gc.BeatDetection()).replace(name="My beats")
+    save_project(Project().having(recording).having(result), tmp_path / "run.gamma.h5")
+    pdf.write_text("earlier")
+    command = ["report", str(tmp_path / "run.gamma.h5"), "--out", str(pdf)]
+    assert main(command) == 2
+    assert "already exists" in capsys.readouterr().err
+    assert main([*command, "--force"]) == 0
+    assert "My beats" in text_of(pdf)
+    assert "R amplitude" not in text_of(pdf)

@@ -1,0 +1,150 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialog, QPushButton
+
+import gammacore as gc
+from driving import choose, click, drag, fill, press, settle, show
+from gammascope.gui.forms.form import SettingsForm
+from gammascope.gui.panels.measurements import MeasurementsPanel
+from synthetic_ecg import beat_times, lead, twelve_lead
+
+
+@pytest.fixture
+def measured(qtbot, window):
+    """Shows a record and presses Ctrl+M."""
+
+    def measure(record):
+        show(qtbot, window, record)
+        press(window, "Ctrl+M")
+        settle(qtbot, window)
+        return window.panel(MeasurementsPanel)
+
+    return measure
+
+
+def on_screen(view, x, y=0.0):
+    widget = view.canvas.widget
+    widget.repaint()
+    return widget.mapFromScene(view.canvas.plot.vb.mapViewToScene(QPointF(x, y)))
+
+
+def pick(combo, text):
+    combo.showPopup()
+    combo.view().setCurrentIndex(combo.model().index(combo.findText(text), 0))
+    QTest.keyClick(combo.view(), Qt.Key.Key_Return)
+
+
+def submit(panel, **texts):
+    dialog = next(each for each in panel.findChildren(QDialog) if each.isVisible())
+    form = dialog.findChild(SettingsForm)
+    for name, text in texts.items():
+        fill(form, name, text)
+    if dialog.isVisible():
+        click(next(button for button in dialog.findChildren(QPushButton) if button.text() == "Measure"))
+    return form
+
+
+def test_one_key_gives_verdicts_in_words_and_the_filters_at_the_ends(measured):
+    panel = measured(twelve_lead())
+    assert panel.isVisible()
+    assert panel.result.outputs == gc.Measuring().run(twelve_lead())
+    assert panel.conclusion.text().startswith("Depends on the filter: Sokolow-Lyon")
+    assert "◆ depends" in panel.grid.item(0, 1).text()
+    assert "Lowest: Butterworth low-pass, order 2, 40 Hz" in panel.detail.text()
+    QTest.keyClick(panel.grid, Qt.Key.Key_Down)
+    assert panel.detail.text().startswith("Cornell")
+
+
+def test_thresholds_are_edited_and_undone(qtbot, window, measured):
+    panel = measured(twelve_lead())
+    click(panel.thresholds_button)
+    submit(panel, sokolow_lyon_mv="3")
+    settle(qtbot, window)
+    assert "▲ above (threshold 3)" in panel.grid.item(0, 1).text()
+    assert len(window.bench.document.results) == 1
+    choose(window, "Undo")
+    assert "depends" in panel.grid.item(0, 1).text()
+
+
+def test_a_point_is_dragged_refused_when_out_of_order_and_reset(qtbot, window, measured):
+    panel = measured(twelve_lead(names=("II",)))
+
+    def move_j(time_ms):
+        start = on_screen(panel.beat, panel.beat.handles["j_ms"].value(), 0.5)
+        viewport = panel.beat.canvas.widget.viewport()
+        QTest.mouseMove(viewport, start)
+        qtbot.wait(30)  # pyqtgraph ignores moves that follow each other closely.
+        drag(viewport, start, on_screen(panel.beat, time_ms, 0.5))
+        settle(qtbot, window)
+
+    move_j(24)
+    placed = panel.result.analysis.j_ms
+    assert placed == pytest.approx(24, abs=3)
+    assert "▲ above" in panel.grid.item(0, 3).text()
+    move_j(-80)
+    assert panel.result.analysis.j_ms == panel.beat.handles["j_ms"].value() == placed
+    assert window.messages.isVisible()
+    click(panel.reset_button)
+    settle(qtbot, window)
+    assert panel.result.analysis.j_ms is None
+
+
+def test_each_kernel_set_keeps_its_own_result(qtbot, window, measured):
+    panel = measured(twelve_lead(names=("II",)))
+    for name in ("Mains notch 50 Hz", "ECG low-pass 40–150 Hz", "Mains notch 50 Hz"):
+        pick(panel.filters, name)
+        settle(qtbot, window)
+    assert [type(result.analysis.kernels) for result in window.bench.document.results] == [
+        type(None),
+        gc.Notch,
+    ]
+    assert "Mains notch" in panel.detail.text()
+
+
+def test_a_bad_setting_is_explained_beside_its_field(qtbot, window, measured):
+    panel = measured(twelve_lead(names=("II",)))
+    click(panel.settings_button)
+    form = submit(panel, cutoff_hz="40:300")
+    settle(qtbot, window)
+    assert "below 250 Hz" in form.row("cutoff_hz").error.text()
+
+
+def test_a_selected_beat_the_page_and_the_trend(qtbot, window, measured):
+    times = beat_times(120)
+    x = lead(np.delete(times, 80), 120, 250) + lead(times[80:81], 120, 250, r=2.5)
+    events = gc.Events.of("reference", times[80:81], "V")
+    panel = measured(gc.Record("holter", (gc.Channel.of(x, 250, "MLII", "mV"),), (events,)))
+
+    click(panel.plots.tabBar(), panel.plots.tabBar().tabRect(1).center())
+    qtbot.waitUntil(lambda: panel.trend.canvas.plot.vb.viewRange()[0][1] > 1.9)
+    click(
+        panel.trend.canvas.widget.viewport(),
+        on_screen(panel.trend, 1.5, np.mean(panel.trend.canvas.plot.vb.viewRange()[1])),
+    )
+    assert window.bench.page.centre_s == pytest.approx(90, abs=1)
+
+    pick(panel.scope, "this page")
+    settle(qtbot, window)
+    assert panel.result.analysis.range_s == pytest.approx(window.bench.page.range_s, abs=0.01)
+
+    window.bench.annotations.visit((0, 0))
+    press(window, "Ctrl+Shift+M")
+    settle(qtbot, window)
+    assert panel.grid.finding.unfiltered_mv == pytest.approx(2.5, abs=0.01)
+    assert panel.scope.currentText().startswith("the beat at 1:04")
+
+
+def test_what_cannot_be_measured_shows_its_reason(measured):
+    panel = measured(gc.Record("raw", (gc.Channel.of(lead(beat_times(10), 10), 500, "II"),)))
+    assert panel.grid.item(0, 1).text() == "Not measured: it has no unit"
+
+
+def test_numbers_go_when_their_channel_changes(window, measured):
+    panel = measured(twelve_lead(names=("II",)))
+    recording = window.bench.document.recording
+    inverted = recording.montage.replace(leads=(recording.montage.leads[0].replace(inverted=True),))
+    window.bench.document.edit("Invert", recording.replace(montage=inverted))
+    assert not panel.grid.isVisible()
+    assert "Press Measure again" in panel.conclusion.text()
