@@ -4,6 +4,7 @@ from .analyses.beats import BeatDetection as BeatDetection
 from .analyses.envelope import Filtering as Filtering
 from .analyses.fit import Fitting as Fitting
 from .analyses.fit_model import ChannelModel as ChannelModel
+from .analyses.fit_model import Port as Port
 from .analyses.measure import Measuring as Measuring
 from .analyses.spectrum import Spectrum as Spectrum
 from .ecg import beats as beats
@@ -34,6 +35,8 @@ from .gamma import GammaSVM as GammaSVM
 from .gamma import mackey_glass as mackey_glass
 from .gamma.baselines import LeastSquares as LeastSquares
 from .gamma.estimator import GammaEstimator as GammaEstimator
+from .gamma.mercer import TapKernel as TapKernel
+from .gamma.model import Certificate as Certificate
 from .kernels import Bessel as Bessel
 from .kernels import Butterworth as Butterworth
 from .kernels import Chain as Chain
@@ -60,6 +63,14 @@ from .kernels.finite import Sized as Sized
 from .kernels.own import Tabulated as Tabulated
 from .kernels.recursive import Classical as Classical
 from .kernels.recursive import Recursive as Recursive
+from .papers import EqualisationExperiment as EqualisationExperiment
+from .papers import Experiment as Experiment
+from .papers import ImpreciseEcgExperiment as ImpreciseEcgExperiment
+from .papers import MackeyGlassExperiment as MackeyGlassExperiment
+from .papers import OutlierExperiment as OutlierExperiment
+from .papers import TrainingSizeExperiment as TrainingSizeExperiment
+from .papers.base import Simulation as Simulation
+from .papers.link import LinkSimulation as LinkSimulation
 from .progress import Progress as Progress
 from .project import Project as Project
 from .project import Recording as Recording

@@ -43,3 +43,7 @@ class Analysis(Settings, ABC):
     def summary(self, record: Record, outputs: tuple[Output, ...], progress: Progress = SILENT) -> Table:
         """The headline figures, which the command line prints and a study collects."""
         return next(output for output in outputs if isinstance(output, Table))
+
+    def headline(self, summary: Table) -> Table:
+        """The part of the summary that a study makes columns of."""
+        return summary
