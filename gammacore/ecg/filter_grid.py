@@ -7,7 +7,7 @@ filter's output, at points that move with that filter's delay.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,10 +22,14 @@ from gammacore.kernels.base import Family
 from gammacore.progress import SILENT, Progress
 from gammacore.values import Indices, Samples
 
-MOST_FILTERS = 100_000
+MOST_FILTERS = 50_000
+"""In one chain, at up to 1 kHz. At a higher rate each needs more memory, so there may be fewer."""
 
 _POINTS = (64, 24, 12, 8)
 """Along each continuous range, for one range, two, three and more."""
+_DELAY_STEP = 0.2
+"""The most that the delay should differ between neighbours, in samples (above 1 kHz, in milliseconds)."""
+_MOST_REFINEMENT = 8
 _PULSE_S = 0.01
 """The standard deviation of the Gaussian pulse that stands for an R wave."""
 _LONGEST_DELAY_S = 5.0
@@ -47,33 +51,50 @@ class _Stage:
     order: Indices
     """The bundle's filters, laid out with an axis for each parameter."""
     continuous: tuple[bool, ...]
+    fs: float
 
     @classmethod
     def of(cls, plain: KernelSet, fs: float, least_points: int) -> Self:
         if not isinstance(plain, Family) or not (ranges := _ranges(plain)):
             filters = bundle(plain, fs)
-            return cls(filters, np.arange(len(filters)), (False,))
+            return cls(filters, np.arange(len(filters)), (False,), fs)
+        counts = {name: max(least_points, _resolving(plain, name, fs)) for name in ranges}
+        coarse = cls._sampling(plain, counts, fs)
+        # A sampled peak rises and falls with each sample that it moves by, and the grid has to follow that.
+        allowed = _DELAY_STEP * max(fs / 1000, 1)
+        steps = [
+            np.abs(np.diff(coarse.delays, axis=axis)).max() for axis in np.flatnonzero(coarse.continuous)
+        ]
+        finer = {
+            name: math.ceil(count * np.clip(step / allowed, 1, _MOST_REFINEMENT))
+            for (name, count), step in zip(counts.items(), steps, strict=True)
+        }
+        return coarse if finer == counts else cls._sampling(plain, finer, fs)
+
+    @classmethod
+    def _sampling(cls, family: Family, counts: dict[str, int], fs: float) -> Self:
         points = {}
-        for name in ranges:
-            fractions = np.linspace(0, 1, max(least_points, _resolving(plain, name, fs)))
-            ends = getattr(plain, name)
-            points[name] = [ends[0], *plain.along(name, ends, fractions[1:-1], fs).tolist(), ends[1]]
-        listed = plain.replace(**points)
-        filters, names = bundle(listed, fs), list(plain.parameters())
+        for name, count in counts.items():
+            ends = getattr(family, name)
+            points[name] = [ends[0], *family.along(name, ends, np.linspace(0, 1, count)[1:-1], fs), ends[1]]
+        listed, names = family.replace(**points), list(family.parameters())
+        filters = bundle(listed, fs)
         members = [filters.stages(node)[0] for node in range(len(filters))]
         order = np.lexsort([[getattr(member, name) for member in members] for name in reversed(names)])
         shape = [len(listed.choices(name)) for name in names]
-        return cls(filters, order.reshape(shape), tuple(name in ranges for name in names))
+        return cls(filters, order.reshape(shape), tuple(name in counts for name in names), fs)
 
     def outputs(self, x: Samples, progress: Progress) -> Samples:
         return np.concatenate(list(self.filters.nodes(x, progress)))[self.order.ravel()]
 
-    def delays(self, fs: float) -> Samples:
+    @cached_property
+    def delays(self) -> Samples:
         """How many samples each filter moves the peak of the pulse by, to a fraction of one."""
         back, on = (
-            min(side, round(_LONGEST_DELAY_S * fs)) + 1 for side in (self.filters.after, self.filters.before)
+            min(side, round(_LONGEST_DELAY_S * self.fs)) + 1
+            for side in (self.filters.after, self.filters.before)
         )
-        time_s = np.arange(-back - self.filters.reach, on + self.filters.reach + 1) / fs
+        time_s = np.arange(-back - self.filters.reach, on + self.filters.reach + 1) / self.fs
         size = np.abs(self.outputs(np.exp(-0.5 * np.minimum(np.abs(time_s) / _PULSE_S, 12) ** 2), SILENT))
         peak = 1 + size[:, 1:-1].argmax(axis=1)
         left, top, right = (size[np.arange(len(size)), peak + step] for step in (-1, 0, 1))
@@ -95,9 +116,10 @@ class FilterGrid:
             )
         count = sum(len(_ranges(plain)) for plain in chain if isinstance(plain, Family))
         stages = [_Stage.of(plain, fs, _POINTS[min(count, len(_POINTS)) - 1]) for plain in chain]
-        if math.prod(stage.order.size for stage in stages) > MOST_FILTERS:
+        most = int(MOST_FILTERS / max(fs / 1000, 1))
+        if math.prod(stage.order.size for stage in stages) > most:
             raise InputError(
-                f"Measuring over these ranges takes more than {MOST_FILTERS:,} filters. Narrow or fix one.",
+                f"Measuring over these ranges takes more than {most:,} filters. Narrow or fix one.",
                 "kernels",
             )
         # Filters commute. With the longest first, those that multiply the work have the fewest samples to do.
@@ -106,7 +128,7 @@ class FilterGrid:
         self.reach = sum(stage.filters.reach for stage in stages)
         delay = np.zeros(())
         for stage in self._stages:
-            delay = np.add.outer(delay, stage.delays(fs))
+            delay = np.add.outer(delay, stage.delays)
         self.delay: Indices = np.rint(delay).astype(np.int64)
         self._continuous = np.flatnonzero([along for stage in self._stages for along in stage.continuous])
         self.lags = list(self._lags())

@@ -160,7 +160,8 @@ RANGES = [
     (gc.Bessel(order=4, cutoff_hz=(25, 100), phase="causal"), "cutoff_hz"),
     (gc.Elliptic(order=6, cutoff_hz=(25, 100)), "cutoff_hz"),
     (gc.Notch(frequency_hz=(45, 55), quality=20), "frequency_hz"),
-    (gc.WindowedSinc(cutoff_hz=(30, 100)), "cutoff_hz"),
+    (gc.WindowedFIR(cutoff_hz=(30, 100)), "cutoff_hz"),
+    (gc.Gaussian(sigma_ms=(1, 6)), "sigma_ms"),
 ]
 
 
