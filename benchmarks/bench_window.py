@@ -73,7 +73,7 @@ def wait(done: Callable[[], object]) -> None:
 
 
 def settle(window: Any) -> None:
-    wait(lambda: window.bench.jobs.idle and window.viewer.view.feed.settled)
+    wait(lambda: window.idle)
 
 
 def page_is_ready(window: Any) -> bool:

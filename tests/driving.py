@@ -11,7 +11,7 @@ from gammacore.project import Recording
 def settle(qtbot, window):
     """Wait until every job has ended and the page is painted."""
     QApplication.processEvents()
-    qtbot.waitUntil(lambda: window.bench.jobs.idle and window.viewer.view.feed.settled, timeout=180_000)
+    qtbot.waitUntil(lambda: window.idle, timeout=180_000)
     window.viewer.view.repaint()
 
 

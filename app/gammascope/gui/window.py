@@ -116,6 +116,11 @@ class MainWindow(QMainWindow):
         document.changed.connect(self._follow)
         document.changed.emit()
 
+    @property
+    def idle(self) -> bool:
+        """Whether all work has ended and the page has its data."""
+        return self.bench.jobs.idle and self.viewer.view.feed.settled
+
     def panel(self, kind: type[P]) -> P:
         return next(panel for panel in self.panels if isinstance(panel, kind))
 

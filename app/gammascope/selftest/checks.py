@@ -1,0 +1,136 @@
+"""The self-test's steps, in the real window."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QSettings, QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog, QTextBrowser
+
+import gammacore as gc
+from gammacore.analyses import ANALYSES
+from gammacore.analyses.base import Analysis
+from gammascope import samples
+from gammascope.gui.application import collect_garbage_here, configure
+from gammascope.gui.window import MainWindow
+from gammascope.report.writing import write_report
+from gammascope.selftest.specimens import specimens
+
+
+class Failure(Exception):
+    pass
+
+
+class Trial:
+    """A window in which any refusal or fault is a failure."""
+
+    def __init__(self) -> None:
+        self.window = MainWindow()
+        self.bench = self.window.bench
+        self.problems: list[object] = []
+        self.bench.jobs.refused.connect(self.problems.append)
+        self.bench.jobs.crashed.connect(self.problems.append)
+        sys.excepthook = lambda _kind, error, _trace: self.problems.append(error)
+        self.window.show()
+
+    def settle(self) -> None:
+        loop, timer = QEventLoop(), QTimer(interval=10)
+        timer.timeout.connect(lambda: loop.quit() if self.problems or self.window.idle else None)
+        timer.start()
+        loop.exec()
+        self.window.repaint()
+        require(not self.problems, repr(self.problems))
+
+    def run(self, analysis: Analysis) -> gc.Result:
+        self.bench.run(analysis)
+        self.settle()
+        return self.bench.document.results[-1]
+
+    def close(self) -> None:
+        sys.excepthook = sys.__excepthook__
+        self.bench.document.reset(gc.Project())
+        self.window.close()
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Failure(otherwise)
+
+
+def check_all(folder: Path) -> Iterator[str]:
+    """Yields the name of each check that passes."""
+    application = QApplication(sys.argv[:1])
+    configure(application)
+    collect_garbage_here(application)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
+    (folder / "files").mkdir()
+    lead = replace(samples.ecg().channels[0], n_samples=7200)
+    with closing(Trial()) as trial:
+        yield from _open_every_format(trial, lead, folder / "files")
+        yield from _run_every_analysis(trial)
+        yield from _show_everything(trial)
+        yield from _hand_on(trial, folder)
+
+
+def _open_every_format(trial: Trial, lead: gc.Channel, folder: Path) -> Iterator[str]:
+    for path in specimens(lead, folder):
+        trial.window.open(path)
+        trial.settle()
+        recording = trial.bench.document.recording
+        read = recording.record.channels[0] if recording and path in recording.source.files else None
+        same = read and np.isclose(read.fs, lead.fs) and np.allclose(read.read(), lead.read(), atol=1e-3)
+        require(same, f"{path.name} did not read back as it was written.")
+        yield f"open {path.suffix}"
+
+
+def _run_every_analysis(trial: Trial) -> Iterator[str]:
+    trial.bench.document.reset(gc.Project().having(gc.Recording.of(samples.ecg())))
+    fitting = gc.Fitting(target="MLII", estimator=gc.GammaSVM(order=(2, 6)))
+    model = next(output for output in trial.run(fitting).outputs if isinstance(output, gc.ChannelModel))
+    yield "fit"
+    others: dict[str, Analysis] = {"envelope": gc.Filtering(compare=True), "apply": gc.Applying(model=model)}
+    for command, kind in ANALYSES.items():
+        if command != fitting.command:
+            require(
+                trial.run(others.get(command) or kind()).analysis.command == command,
+                f"{command} gave nothing.",
+            )
+            yield command
+
+
+def _show_everything(trial: Trial) -> Iterator[str]:
+    for panel in trial.window.panels:
+        trial.bench.reveal.emit(panel.title)
+        trial.settle()
+    yield "panels"
+    trial.window.helping.show_manual()
+    manual = trial.window.findChild(QTextBrowser)
+    require(manual and "GammaScope" in manual.toPlainText(), "The manual is missing.")
+    chooser = QFileDialog(trial.window, options=QFileDialog.Option.DontUseNativeDialog)
+    chooser.show()
+    trial.settle()
+    chooser.close()
+    yield "manual and dialogs"
+
+
+def _hand_on(trial: Trial, folder: Path) -> Iterator[str]:
+    document = trial.bench.document
+    results = document.results
+    gc.save_project(document.snapshot(), path := folder / "project.gamma.h5")
+    document.reset(gc.Project())
+    trial.window.open(path)
+    trial.settle()
+    require(document.results == results, "The project did not reopen as it was saved.")
+    yield "save and reopen"
+    write_report(path := folder / "report.pdf", document.project.recordings[0], results)
+    require(path.read_bytes().startswith(b"%PDF"), "The report is not a PDF.")
+    yield "report"
+    with gc.process_pool(1) as pool:
+        study = gc.run_study(
+            [folder / "files" / "specimen.edf"], [gc.Filtering()], folder / "study", executor=pool
+        )
+    require(study.counts["ok"] == 1, f"The study failed: {list(study.failures())}")
+    yield "study"
