@@ -53,6 +53,8 @@ def process(task: Task) -> Outcome:
 
 
 def reason(error: BaseException) -> str:
+    if isinstance(error, Cancelled):  # The study is still running, or it would not be asking.
+        return "The worker cannot see the results folder."
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
@@ -69,7 +71,7 @@ def _analyse(task: Task, progress: Progress) -> Outcome:
             problems.append(f"{step.name}: {error}")
         else:
             results.append(result)
-            figures.update(_figures(step.name, summary))
+            figures.update(_figures(step.name if len(task.recipe.steps) > 1 else "", summary))
     if results:
         montage = montage_for(record, (lead for step in task.recipe.steps for lead in step.leads))
         project = Project((recording.replace(montage=montage),), tuple(results), recording.id)
@@ -82,7 +84,7 @@ def _analyse(task: Task, progress: Progress) -> Outcome:
 
 def _run(step: RecipeStep, recording: Recording, progress: Progress) -> tuple[Result, Table]:
     result = Result.of(recording, step.analysis, progress).replace(name=step.name)
-    return result, step.analysis.summary(recording.record, result.outputs, progress)
+    return result, step.analysis.headline(step.analysis.summary(recording.record, result.outputs, progress))
 
 
 def _figures(step_name: str, table: Table) -> dict[str, Cell]:

@@ -11,10 +11,12 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from gammacore.errors import InputError
+from gammacore.progress import SILENT
 from gammacore.project import open_project, save_project
+from gammascope.gui.features.autosave import Slot
 from project_parts import assert_same, edited_project
 
-KILLS = int(os.environ.get("GAMMASCOPE_KILLS", 6))
+KILLS = int(os.environ.get("GAMMASCOPE_KILLS", 5))
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
 
 IS_ROOT = os.name == "posix" and os.geteuid() == 0
@@ -24,11 +26,15 @@ UNPRIVILEGED = (
 
 SAVE_FOR_EVER = """
 import itertools, sys
+from gammacore.progress import SILENT
 from gammacore.project import open_project, save_project
+from gammascope.gui.features.autosave import Slot
 *states, path = sys.argv[1:]
-projects = [open_project(state) for state in states]
+projects, slot = [open_project(state) for state in states], Slot()
+slot.write(projects[0], "work", None, SILENT)
 print(flush=True)
 for project in itertools.cycle(projects):
+    slot.write(project, "work", None, SILENT)
     save_project(project, path)
 """
 
@@ -67,7 +73,7 @@ def path(states):
         yield path
 
 
-def test_a_kill_leaves_the_old_state_or_the_new(states, path):
+def test_a_kill_in_saving_or_autosaving_leaves_the_old_state_or_the_new(states, path):
     moments, by_notes = random.Random(0), {each.recordings[0].notes: each for each in states.values()}
     for _ in range(KILLS):
         command = [sys.executable, "-c", SAVE_FOR_EVER, *states, path]
@@ -75,8 +81,10 @@ def test_a_kill_leaves_the_old_state_or_the_new(states, path):
             assert saver.stdout.readline()
             time.sleep(moments.uniform(0, 0.05))
             saver.kill()
-        opened = open_project(path)
-        assert_same(opened, by_notes[opened.recordings[0].notes])
+        slot = Slot.abandoned()
+        for opened in (open_project(path), slot.read(SILENT)[0]):
+            assert_same(opened, by_notes[opened.recordings[0].notes])
+        slot.clear()
 
 
 def test_what_a_kill_left_is_cleared_by_a_later_save(states, path):

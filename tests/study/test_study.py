@@ -15,7 +15,7 @@ from gammacore.study import Recipe, Study, process_pool, run_study
 from project_parts import project_of, pulses, write_wfdb
 
 BEATS = [BeatDetection(channel="II")]
-COUNT = "Beats in II: II: Beats"
+COUNT = "II: Beats"
 
 
 class Inline(Executor):
@@ -48,8 +48,8 @@ def summary(out):
         return {row["File"]: row for row in csv.DictReader(file)}
 
 
-def counts(out):
-    return {name: row[COUNT] for name, row in summary(out).items()}
+def counts(out, column=COUNT):
+    return {name: row[column] for name, row in summary(out).items()}
 
 
 EXPECTED = {"one/a.hea": "10", "one/b.hea": "15", "two/a.hea": "20"}
@@ -86,7 +86,7 @@ def test_an_unexpected_fault_is_a_row_too(data, out, monkeypatch):
 
 def test_one_analysis_failing_keeps_the_others(data, out):
     study = run_study([data], [BeatDetection(channel="V1"), *BEATS], out)
-    assert (study.counts, counts(out)) == ({"failed": 3}, EXPECTED)
+    assert (study.counts, counts(out, f"Beats in II: {COUNT}")) == ({"failed": 3}, EXPECTED)
 
 
 def test_channels_match_by_name_in_any_order_and_case(tmp_path, data, out):

@@ -51,6 +51,6 @@ def run(arguments: argparse.Namespace) -> int:
             progress=progress,
         )
     for name, reason in study.failures():
-        warn(f"{name}: {reason}")
+        warn(f"{name}: {reason.removeprefix(f'{Path(name).name}: ')}")
     say(f"{study.headline()} See {arguments.out / SUMMARY}")
     return SOME_FAILED if study.counts[FAILED] else 0

@@ -25,6 +25,9 @@ class Studies(QObject):
             tip="Repeat this project's analyses on every recording in a folder",
         )
         bench.commands.add("Analyse", "Open Study…", self.reopen, when=self._idle)
+        bench.commands.add(
+            "Analyse", "Show Study", lambda: self.window.come_forward(), "Ctrl+L", when=lambda: self._window
+        )
 
     @property
     def window(self) -> StudyWindow:

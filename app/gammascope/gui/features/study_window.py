@@ -19,14 +19,18 @@ from gammascope.gui.text import PlainLabel
 from gammascope.gui.workbench import Workbench
 
 _WIDEST_COLUMN = 260
-_HINT = "Click a heading to sort. Double-click a row to open its recording."
+_HINT = (
+    "Click a heading to sort. Double-click a row to open its recording, and press Ctrl+L to come back here."
+)
 
 
 class StudyWindow(QDialog):
     JOB = "study"
 
     def __init__(self, bench: Workbench) -> None:
-        super().__init__(bench.window, Qt.WindowType.Window)
+        super().__init__()  # A child would stay on top of the recording that a row opens.
+        self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        bench.destroyed.connect(self.deleteLater)
         self.bench = bench
         self._study: Study | None = None
         self._request: tuple[Path, Recipe, Path] | None = None
@@ -100,8 +104,12 @@ class StudyWindow(QDialog):
         self.bar.setValue(0)
         self._polling.start()
         self._arrange()
+        self.come_forward()
+
+    def come_forward(self) -> None:
         self.show()
         self.raise_()
+        self.activateWindow()
 
     def _poll(self) -> None:
         if job := next((job for job in self.bench.jobs.titled if job.key == self.JOB), None):
@@ -146,6 +154,7 @@ class StudyWindow(QDialog):
         def show(path: Path | None) -> None:
             if path:
                 self.bench.open_requested.emit(path)
+                self.bench.window.raise_()
                 self.bench.window.activateWindow()
 
         if study := self._study:
