@@ -1,11 +1,13 @@
 """The band that a set of filters gives on some channels."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from gammacore.analyses.base import Analysis
 from gammacore.analyses.envelope_curves import response_curves
 from gammacore.domains import ChannelNames, Switch
-from gammacore.envelopes import METHODS, FilterBand, design, slow_notice
+from gammacore.envelopes import METHODS, FilterBand, design, envelope, slow_notice
 from gammacore.envelopes.planning import METHOD
 from gammacore.errors import InputError
 from gammacore.kernels import Butterworth, KernelSet
@@ -13,7 +15,8 @@ from gammacore.parallel import spans
 from gammacore.progress import SILENT, Progress
 from gammacore.results import Cell, Envelope, Output, Table
 from gammacore.settings import Nested, setting
-from gammacore.signals import BandChannel, Channel, Record
+from gammacore.signals import Channel, Record
+from gammacore.values import Samples
 
 _BLOCK = 1 << 21
 
@@ -36,7 +39,11 @@ class Filtering(Analysis):
     command = "envelope"
 
     channels: tuple[str, ...] = setting(
-        "Channels", ChannelNames(), default=(), flag="channel", help="The channels to filter. None means all."
+        "Channels",
+        ChannelNames(),
+        default=(),
+        flag="channel",
+        help="The channels to filter. With none chosen, all are.",
     )
     kernels: KernelSet = setting(
         "Kernel set",
@@ -47,6 +54,13 @@ class Filtering(Analysis):
     method: str = setting(METHOD.label, METHOD.domain, default="tight", help=METHOD.help)
     compare: bool = setting(
         "Compare methods", Switch(), default=False, help="Also give the bands of the other two methods."
+    )
+    plots: bool = setting(
+        "Plots",
+        Switch(),
+        default=True,
+        advanced=True,
+        help="Also give plots of the kernels and of their magnitude, group-delay and step responses.",
     )
     allow_slow: bool = setting(
         "Allow slow work",
@@ -93,20 +107,18 @@ class Filtering(Analysis):
         rates = list(dict.fromkeys(source.fs for source in self._sources(record)))
         curves = [
             curve.replace(name=f"{curve.name} at {fs:g} Hz") if len(rates) > 1 else curve
-            for fs in rates
-            for curve in response_curves(self.kernels, fs, progress)
+            for fs in (rates if self.plots else ())
+            for curve in response_curves(self.kernels, fs)
         ]
         return (*self.envelopes(record), *curves)
 
     def summary(self, record: Record, outputs: tuple[Output, ...], progress: Progress = SILENT) -> Table:
-        rows = []
-        for output, part in progress.each([one for one in outputs if isinstance(one, FilterEnvelope)]):
-            band = output.band(record)
-            rows.append((output.channel, output.method, band.unit, *widths(band, progress=part)))
+        bands = [output.band(record) for output in outputs if isinstance(output, FilterEnvelope)]
+        figures = zip(bands, _all_widths(bands, progress), strict=True)
         return Table(
             name="Widths",
             columns=("Channel", "Method", "Unit", "Mean width", "Largest width", "Largest at (s)"),
-            rows=tuple(rows),
+            rows=tuple((band.name, band.method, band.unit, *found) for band, found in figures),
             keys=2,
         )
 
@@ -118,16 +130,35 @@ class Filtering(Analysis):
 
 
 def widths(
-    band: BandChannel, start: int = 0, stop: int | None = None, progress: Progress = SILENT
+    band: FilterBand, start: int = 0, stop: int | None = None, progress: Progress = SILENT
 ) -> tuple[Cell, Cell, Cell]:
     """The mean width, the largest, and its time in seconds. None where every sample is missing."""
+    start, stop = band.clip(start, stop)
+    blocks = progress.each(spans(start, stop, _BLOCK), "Measuring widths")
+    return _statistics((band.read(*span, part).width for span, part in blocks), start, band.fs)
+
+
+def _all_widths(bands: list[FilterBand], progress: Progress) -> Iterator[tuple[Cell, Cell, Cell]]:
+    """Short channels that are alike are filtered as one, with gaps between, which is much quicker."""
+    alike = len({(band.fs, band.unit, band.kernels, band.method) for band in bands}) == 1
+    if not alike or sum(band.n_samples for band in bands) > _BLOCK // 8:
+        yield from (widths(band, progress=part) for band, part in progress.each(bands))
+        return
+    parts = [np.append(band.source.read(), np.nan) for band in bands]
+    first = bands[0]
+    width = envelope(np.concatenate(parts), first.kernels, first.fs, first.method, progress).width
+    for own in np.split(width, np.cumsum([len(part) for part in parts[:-1]], dtype=int)):
+        yield _statistics([own], 0, first.fs)
+
+
+def _statistics(blocks: Iterable[Samples], start: int, fs: float) -> tuple[Cell, Cell, Cell]:
     total, count, largest, at = 0.0, 0, -1.0, 0
-    for (first, last), part in progress.each(spans(*band.clip(start, stop), _BLOCK), "Measuring widths"):
-        width = band.read(first, last, part).width
+    for width in blocks:
         missing = np.isnan(width)
-        width[missing] = -np.inf
+        width[missing] = -1
         if width[widest := int(width.argmax())] > largest:
-            largest, at = float(width[widest]), first + widest
+            largest, at = float(width[widest]), start + widest
         width[missing] = 0
         total, count = total + float(width.sum()), count + len(width) - int(np.count_nonzero(missing))
-    return (total / count, largest, at / band.fs) if count else (None, None, None)
+        start += len(width)
+    return (total / count, largest, at / fs) if count else (None, None, None)

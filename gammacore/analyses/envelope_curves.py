@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
-from gammacore.envelopes import Member, delay_band, magnitude_band, step_band, tap_bounds
-from gammacore.kernels import KernelSet
+from gammacore.envelopes import Member, delay_band, design, magnitude_band, step_band, tap_bounds
+from gammacore.kernels import KernelSet, Union
 from gammacore.progress import SILENT, Progress
 from gammacore.results import Curve, Line, Ribbon
 
@@ -16,7 +17,8 @@ _FLOOR_DB = -80
 
 
 def kernel_curve(kernels: KernelSet, fs: float, progress: Progress = SILENT) -> Curve:
-    bounds = tap_bounds(kernels, fs, progress)
+    drawn, note = _affordable(kernels, fs, progress)
+    bounds = tap_bounds(drawn, fs, progress)
     size = np.maximum(-bounds.lower, bounds.upper)
     # A high-pass is one spike on a long, shallow skirt. The skirt sets the span of time.
     ribbon, unit, per_second = _in_view(bounds, size > 0.005 * np.sort(size)[-2:][0])
@@ -26,7 +28,9 @@ def kernel_curve(kernels: KernelSet, fs: float, progress: Progress = SILENT) -> 
         taps, centre = Member(one, fs).impulse_response()
         y = np.interp(np.round(ribbon.x / per_second * fs) + centre, np.arange(len(taps)), taps, 0, 0)
         lines.append(Line(name=one.label(), x=ribbon.x, y=y, style="faint"))
-    return Curve(name="Kernels", x_label=f"Delay ({unit})", y_label="Weight", series=(ribbon, *lines))
+    return Curve(
+        name="Kernels", x_label=f"Delay ({unit})", y_label="Weight", series=(ribbon, *lines), note=note
+    )
 
 
 def magnitude_curve(kernels: KernelSet, fs: float, progress: Progress = SILENT) -> Curve:
@@ -56,12 +60,15 @@ def delay_curve(kernels: KernelSet, fs: float, progress: Progress = SILENT) -> C
 
 
 def step_curve(kernels: KernelSet, fs: float, progress: Progress = SILENT) -> Curve:
-    step = step_band(kernels, fs, progress)
+    drawn, note = _affordable(kernels, fs, progress)
+    step = step_band(drawn, fs, progress)
     unsettled = sum(
         np.abs(side - np.where(step.x < 0, side[0], side[-1])) for side in (step.lower, step.upper)
     )
     ribbon, unit, _ = _in_view(step, np.asarray(unsettled > 0.01 * np.max(unsettled)))
-    return Curve(name="Step response", x_label=f"Time ({unit})", y_label="Output", series=(ribbon,))
+    return Curve(
+        name="Step response", x_label=f"Time ({unit})", y_label="Output", series=(ribbon,), note=note
+    )
 
 
 CURVES: dict[str, Callable[[KernelSet, float, Progress], Curve]] = {
@@ -72,8 +79,19 @@ CURVES: dict[str, Callable[[KernelSet, float, Progress], Curve]] = {
 }
 
 
-def response_curves(kernels: KernelSet, fs: float, progress: Progress = SILENT) -> list[Curve]:
-    return [make(kernels, fs, part) for make, part in progress.each(list(CURVES.values()))]
+@lru_cache(maxsize=16)
+def response_curves(kernels: KernelSet, fs: float) -> tuple[Curve, ...]:
+    """Remembered, because a study asks for the same ones for every file."""
+    return tuple(make(kernels, fs, SILENT) for make in CURVES.values())
+
+
+def _affordable(kernels: KernelSet, fs: float, progress: Progress) -> tuple[KernelSet, str]:
+    """The set, or where its kernels are too many and too long to plot promptly, a sample and a note."""
+    tight = design(kernels, fs, progress=progress)
+    if tight.cost_ns(2 * tight.reach) < 3e8:
+        return kernels, ""
+    sample = kernels.sample(8)
+    return Union(sets=tuple(sample)), f"Drawn from {len(sample)} filters of this large set."
 
 
 def _in_view(ribbon: Ribbon, matters: np.typing.NDArray[np.bool_]) -> tuple[Ribbon, str, float]:

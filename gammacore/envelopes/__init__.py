@@ -3,7 +3,7 @@
 from gammacore.envelopes.band import FilterBand, envelope, slow_notice
 from gammacore.envelopes.bounding import Design
 from gammacore.envelopes.extension import extended
-from gammacore.envelopes.members import Member, cover
+from gammacore.envelopes.members import Member
 from gammacore.envelopes.planning import METHODS, design
 from gammacore.envelopes.responses import delay_band, magnitude_band, step_band, tap_bounds
 
@@ -12,7 +12,6 @@ __all__ = [
     "Design",
     "FilterBand",
     "Member",
-    "cover",
     "delay_band",
     "design",
     "envelope",

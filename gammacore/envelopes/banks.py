@@ -35,7 +35,6 @@ class Bank:
     stages: Callable[[int], tuple[KernelSet, ...]]
     """The filters that make up a node."""
     slack: float = 0.0
-    distance: float = 0.0
 
     @classmethod
     def of(cls, kernels: Kernels) -> "Bank":
@@ -74,7 +73,6 @@ class Bank:
             self.centre + other.centre,
             lambda index: self.stages(index // len(other)) + other.stages(index % len(other)),
             self.slack * other.norm + other.slack * self.norm,
-            self.distance * other.norm + other.distance * self.norm,
         )
 
     def response(self, taps: Samples, omega: Samples) -> Response:
@@ -136,7 +134,6 @@ def bank(family: Finite, fs: float, progress: Progress) -> Bank:
         centre,
         lambda index: (owners[index][0].member(owners[index][1]),),
         max(patch.slack for patch in found),
-        max(patch.distance for patch in found),
     )
 
 

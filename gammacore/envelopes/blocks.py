@@ -13,20 +13,22 @@ from gammacore.parallel import CORES, parallel_map, spans
 from gammacore.progress import SILENT, Progress
 from gammacore.signals import Band, Channel
 
-_BLOCK = 1 << 16
+_BLOCK = 1 << 17
 _MAX_BLOCK = 1 << 21
 _WORTH_A_THREAD_NS = 2e6
 
 
 def as_channel(x: ArrayLike, fs: float) -> Channel:
     try:
-        samples = np.ma.filled(x.astype(np.float64), np.nan) if np.ma.isMaskedArray(x) else np.asarray(x)  # type: ignore[union-attr]
+        samples = np.asarray(x)
     except ValueError:
         raise InputError("The signal must be one row of real numbers.") from None
     if samples.ndim != 1 or samples.dtype.kind not in "biuf":
         raise InputError(
             f"The signal must be one row of real numbers, not {samples.dtype} of shape {samples.shape}."
         )
+    if isinstance(x, np.ma.MaskedArray):
+        samples = np.where(np.ma.getmaskarray(x), np.nan, samples)
     return Channel.of(samples, RATE.check(fs), "The signal")
 
 

@@ -51,6 +51,13 @@ class Design(ABC):
     def cost_ns(self, n_samples: int) -> float:
         """A rough time for a block on one core."""
 
+    def cyclic(self, period: Samples, progress: Progress = SILENT) -> Bounds:
+        """`extremes` over one period of a signal that repeats, as a mirrored run does."""
+        return self.extremes(np.pad(period, self.reach, "wrap"), progress)
+
+    def cyclic_cost_ns(self, n_samples: int) -> float:
+        return self.cost_ns(n_samples)
+
     def corners(self, x: Samples, progress: Progress = SILENT) -> Iterator[Samples]:
         """The outputs of the body's corners, as rows, some at a time."""
         raise TypeError("This design has too many corners to list")
@@ -67,15 +74,27 @@ class Design(ABC):
         |Σr| · the middle of that range. Where all the filters have one gain, Σr is only rounding.
         """
         lower, upper = self.extremes(x, progress)
-        least, most = self.gain
-        drift = self.slack if most - least > 1e-6 else most - least + min(self.slack, 1e-12)
-        if self.slack > _NEGLIGIBLE:
-            _widen_by_window(x, lower, upper, self.slack, drift)
-        else:
-            low, high = x.min(), x.max()
-            margin = self.slack * (high - low) / 2 + drift * abs(high + low) / 2
-            lower -= margin
-            upper += margin
+        if self.slack <= _NEGLIGIBLE:
+            return self._widened(lower, upper, x)
+        _widen_by_window(x, lower, upper, self.slack, self._drift)
+        return lower, upper
+
+    def cyclic_bounds(self, period: Samples, progress: Progress = SILENT) -> Bounds:
+        """`bounds` over one period of a signal that repeats."""
+        if len(period) > 2 * self.reach:
+            return self.bounds(np.pad(period, self.reach, "wrap"), progress)
+        return self._widened(*self.cyclic(period, progress), period)
+
+    @property
+    def _drift(self) -> float:
+        spread = self.gain[1] - self.gain[0]
+        return self.slack if spread > 1e-6 else spread + min(self.slack, 1e-12)
+
+    def _widened(self, lower: Samples, upper: Samples, x: Samples) -> Bounds:
+        low, high = x.min(), x.max()
+        margin = self.slack * (high - low) / 2 + self._drift * abs(high + low) / 2
+        lower -= margin
+        upper += margin
         return lower, upper
 
     def cropped(self, x: Samples, reach: int) -> Samples:
@@ -109,6 +128,12 @@ class Either(Design):
     def cost_ns(self, n_samples: int) -> float:
         return sum(part.cost_ns(n_samples) for part in self.parts)
 
+    def cyclic_bounds(self, period: Samples, progress: Progress = SILENT) -> Bounds:
+        return _hull(part.cyclic_bounds(period, progress) for part in self.parts)
+
+    def cyclic_cost_ns(self, n_samples: int) -> float:
+        return sum(part.cyclic_cost_ns(n_samples) for part in self.parts)
+
     def corners(self, x: Samples, progress: Progress = SILENT) -> Iterator[Samples]:
         for part in self.parts:
             yield from part.corners(part.cropped(x, self.reach), progress)
@@ -121,14 +146,20 @@ class Either(Design):
 def _hull(all_bounds: Iterator[Bounds]) -> Bounds:
     lower, upper = next(all_bounds)
     for low, high in all_bounds:
-        np.minimum(lower, low, out=lower)
-        np.maximum(upper, high, out=upper)
+        fold(low, high, lower, upper)
     return lower, upper
 
 
 @compiled
+def fold(low: Samples, high: Samples, lower: Samples, upper: Samples) -> None:
+    """Stretch `lower` and `upper` to hold another pair of bounds."""
+    for k in range(len(low)):
+        lower[k], upper[k] = min(lower[k], low[k]), max(upper[k], high[k])
+
+
+@compiled
 def _widen_by_window(x: Samples, lower: Samples, upper: Samples, slack: float, drift: float) -> None:
-    """Van Herk's sliding range: a window is the end of one stretch of its length and the start of the next."""
+    """Van Herk's sliding range: a window is the end of one stretch and the start of the next."""
     length = len(x) - len(lower) + 1
     lows, highs = np.empty(length), np.empty(length)
     for start in range(0, len(lower), length):

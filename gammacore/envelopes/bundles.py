@@ -1,19 +1,21 @@
 """The tight method: run filters at the nodes, mix their outputs into corners, and keep the extremes."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from gammacore.envelopes import spectra
 from gammacore.envelopes.banks import UNIT, Bank
-from gammacore.envelopes.bounding import Bounds, Design, Extreme
-from gammacore.envelopes.grids import Grid, best_columns, fold
+from gammacore.envelopes.bounding import Bounds, Design, Extreme, fold
+from gammacore.envelopes.grids import Grid, best_columns
 from gammacore.envelopes.splines import to_corners
 from gammacore.envelopes.sweeps import aligned, from_columns, to_columns
 from gammacore.kernels.base import KernelSet
 from gammacore.progress import SILENT, Progress
 from gammacore.values import Samples
+
+_MAX_CYCLIC_VALUES = 4_000_000
 
 
 class Bundle(Design):
@@ -26,7 +28,11 @@ class Bundle(Design):
         self.before = bank.before + max((grid.cascades.before for grid in grids), default=0)
         self.after = bank.centre + max((grid.cascades.after for grid in grids), default=0)
         self._margin = self.before - bank.before
-        self.slack = self._chained(bank.slack + 1e-14 * bank.norm, [grid.slack for grid in grids])
+        self.slack = bank.slack + 1e-14 * bank.norm
+        if grids:
+            recursive = max(grid.slack for grid in grids)
+            self.slack = recursive if bank is UNIT else self.slack * self._grids_norm + recursive * bank.norm
+        self._layout = lru_cache(64)(partial(best_columns, grids, margin=self._margin))
         at_rest = [to_corners(grid.response(np.zeros(1)), grid.axes).real for grid in grids] or [
             np.ones((1, 1))
         ]
@@ -43,12 +49,11 @@ class Bundle(Design):
     @cached_property
     def norm(self) -> float:
         """A bound on the absolute sum of any of its kernels."""
-        return self.bank.norm * max((grid.norm for grid in self.grids), default=1.0)
+        return self.bank.norm * self._grids_norm
 
     @property
-    def distance(self) -> float:
-        """Every filter of the set is within this absolute sum of a mixture of neighbouring nodes."""
-        return self.slack + self._chained(self.bank.distance, [grid.distance for grid in self.grids])
+    def _grids_norm(self) -> float:
+        return max((grid.norm for grid in self.grids), default=1.0)
 
     def then(self, other: "Bundle") -> "Bundle":
         both = [first.then(second) for first in self.grids for second in other.grids]
@@ -56,13 +61,13 @@ class Bundle(Design):
 
     def extremes(self, x: Samples, progress: Progress = SILENT) -> Bounds:
         n_samples = len(x) - 2 * self.reach
-        count = best_columns(self.grids, n_samples, self._margin)[1] if self.grids else 1
+        count = self._layout(n_samples)[1] if self.grids else 1
         lower, upper = (aligned((-(-n_samples // count), count)) for _ in range(2))
         lower.fill(np.inf)
         upper.fill(-np.inf)
         for output in self._finite(self.bank.corners, x, progress):
             if not self.grids:
-                fold(output, lower.reshape(-1), upper.reshape(-1))
+                fold(output, output, lower.reshape(-1), upper.reshape(-1))
                 continue
             columns = to_columns(output, self._margin, count)
             for grid in self.grids:
@@ -70,8 +75,26 @@ class Bundle(Design):
         return from_columns(lower, n_samples), from_columns(upper, n_samples)
 
     def cost_ns(self, n_samples: int) -> float:
-        recursive = best_columns(self.grids, n_samples, self._margin)[0] if self.grids else 0
+        recursive = self._layout(n_samples)[0] if self.grids else 0
         return self.bank.cost_ns * (n_samples + 2 * self._margin) + len(self.bank) * recursive
+
+    def cyclic(self, period: Samples, progress: Progress = SILENT) -> Bounds:
+        """A repeating signal has only so many frequencies, so the length of the kernels costs nothing."""
+        count = len(period)
+        if self.cyclic_cost_ns(count) == self.cost_ns(count):
+            return super().cyclic(period, progress)
+        spectrum, omega = np.fft.rfft(period), 2 * np.pi * np.fft.rfftfreq(count)
+        lower, upper = np.full(count, np.inf), np.full(count, -np.inf)
+        for rows in self.responses(omega, mixed=True):
+            progress.check()
+            outputs = np.fft.irfft(rows * spectrum, count)
+            fold(outputs.min(axis=0), outputs.max(axis=0), lower, upper)
+        return lower, upper
+
+    def cyclic_cost_ns(self, n_samples: int) -> float:
+        if not self.grids or max(map(len, self.grids)) * n_samples > _MAX_CYCLIC_VALUES:
+            return self.cost_ns(n_samples)
+        return min(self.cost_ns(n_samples), 20.0 * n_samples * (len(self) + self.bank.nodes.shape[1]))
 
     def corners(self, x: Samples, progress: Progress = SILENT) -> Iterator[Samples]:
         return self._outputs(x, progress, mixed=True)
@@ -120,9 +143,3 @@ class Bundle(Design):
 
     def _finite(self, taps: Samples, x: Samples, progress: Progress) -> Iterator[Samples]:
         return self.bank.outputs(taps, x, self.reach - self._margin, progress)
-
-    def _chained(self, of_bank: float, of_grids: list[float]) -> float:
-        """How errors in the two factors of a kernel add up."""
-        if not of_grids or self.bank is UNIT:
-            return max(of_grids, default=of_bank)
-        return of_bank * self.norm / self.bank.norm + max(of_grids) * self.bank.norm

@@ -63,6 +63,16 @@ class Split(Design):
         )
         return singles + self.long.all.cost_ns(n_samples) + self.short.all.cost_ns(n_samples)
 
+    def cyclic(self, period: Samples, progress: Progress = SILENT) -> Bounds:
+        steadied = self.long.typical.cyclic(period, progress)[0]
+        typical = self.short.typical.cyclic(steadied, progress)[0]
+        lower, upper = self.short.all.cyclic(steadied, progress)
+        low, high = self.long.all.cyclic(self.short.typical.cyclic(period, progress)[0], progress)
+        return lower + low - typical, upper + high - typical
+
+    def cyclic_cost_ns(self, n_samples: int) -> float:
+        return sum(bundle.cyclic_cost_ns(n_samples) for bundle in (*self.long, *self.short))
+
     def corners(self, x: Samples, progress: Progress = SILENT) -> Iterator[Samples]:
         if not self.enumerable:
             return super().corners(x)

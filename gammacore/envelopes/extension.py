@@ -1,6 +1,7 @@
 """Filtering up to ends and gaps: each gap-free run is mirrored, as far as the kernels reach."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,16 @@ from gammacore.signals import Band, runs
 from gammacore.values import Samples
 
 _BATCH = 1 << 17
+_LONG_REACH = 2048
+
+
+class _Piece(NamedTuple):
+    """A run from `first` up to `last`, and the part of it that is wanted."""
+
+    first: int
+    last: int
+    start: int
+    stop: int
 
 
 def extended(run: Samples, start: int, stop: int, reach: int) -> Samples:
@@ -24,35 +35,56 @@ def extended(run: Samples, start: int, stop: int, reach: int) -> Samples:
 
 def fill(band: Band, x: Samples, start: int, design: Design, progress: Progress) -> None:
     """Fill `band` with the bounds from sample `start` of `x`, whose ends are real or out of reach."""
-    stop, reach = start + len(band.lower), design.reach
+    stop = start + len(band.lower)
     present = np.isfinite(x)
     whole = present.all()
     if not whole:
         band.lower[:] = band.upper[:] = np.nan
     found = [(0, len(x))] if whole else runs(present).tolist()
-    pieces = [(first, last) for first, last in found if first < stop and last > start]
-    # Short runs are laid end to end with their extensions, and filtered as one.
-    for batch in _batches(pieces, reach):
-        wanted = [(first, last, max(first, start), min(last, stop)) for first, last in batch]
-        parts = [extended(x[first:last], a - first, b - first, reach) for first, last, a, b in wanted]
-        lower, upper = design.bounds(np.concatenate(parts) if len(parts) > 1 else parts[0], progress)
-        at = 0
-        for first, last, a, b in wanted:
-            into = slice(a - start, b - start)
-            band.lower[into], band.upper[into] = lower[at : at + b - a], upper[at : at + b - a]
-            edge = band.edge[into]
-            edge[: max(first + design.before - a, 0)] = edge[max(last - design.after - a, 0) :] = True
-            at += b - a + 2 * reach
+    pieces = [_Piece(a, b, max(a, start), min(b, stop)) for a, b in found if a < stop and b > start]
+    for piece, lower, upper in _bounded(pieces, x, design, progress):
+        into = slice(piece.start - start, piece.stop - start)
+        band.lower[into], band.upper[into] = lower, upper
+        edge = band.edge[into]
+        edge[: max(piece.first + design.before - piece.start, 0)] = True
+        edge[max(piece.last - design.after - piece.start, 0) :] = True
 
 
-def _batches(pieces: list[tuple[int, int]], reach: int) -> Iterator[list[tuple[int, int]]]:
-    batch: list[tuple[int, int]] = []
-    size = 0
-    for first, last in pieces:
-        if batch and (size + last - first > _BATCH or reach > 2048):
-            yield batch
+def _bounded(
+    pieces: list[_Piece], x: Samples, design: Design, progress: Progress
+) -> Iterator[tuple[_Piece, Samples, Samples]]:
+    """Each piece with its bounds. Short ones are laid end to end, extended, and filtered as one."""
+    reach, batch, size = design.reach, list[_Piece](), 0
+    for piece in pieces:
+        if _better_as_cycle(piece, design):
+            run = x[piece.first : piece.last]
+            lower, upper = design.cyclic_bounds(np.concatenate([run, run[-2:0:-1]]), progress)
+            wanted = slice(piece.start - piece.first, piece.stop - piece.first)
+            yield piece, lower[wanted], upper[wanted]
+            continue
+        batch.append(piece)
+        size += piece.stop - piece.start + 2 * reach
+        if size > _BATCH or reach > _LONG_REACH:
+            yield from _together(batch, x, design, progress)
             batch, size = [], 0
-        batch.append((first, last))
-        size += last - first + 2 * reach
     if batch:
-        yield batch
+        yield from _together(batch, x, design, progress)
+
+
+def _together(
+    batch: list[_Piece], x: Samples, design: Design, progress: Progress
+) -> Iterator[tuple[_Piece, Samples, Samples]]:
+    parts = [extended(x[first:last], a - first, b - first, design.reach) for first, last, a, b in batch]
+    lower, upper = design.bounds(np.concatenate(parts) if len(parts) > 1 else parts[0], progress)
+    at = 0
+    for piece, part in zip(batch, parts, strict=True):
+        wanted = slice(at, at + piece.stop - piece.start)
+        yield piece, lower[wanted], upper[wanted]
+        at += len(part)
+
+
+def _better_as_cycle(piece: _Piece, design: Design) -> bool:
+    length = piece.last - piece.first
+    return design.reach > max(length, _LONG_REACH) and design.cyclic_cost_ns(
+        2 * length
+    ) < 0.8 * design.cost_ns(piece.stop - piece.start)

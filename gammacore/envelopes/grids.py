@@ -7,20 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from gammacore.compiled import compiled
 from gammacore.envelopes import spectra
-from gammacore.envelopes.splines import Gauge, Patch, Values, mixing, patches
+from gammacore.envelopes.splines import Gauge, Patch, Values, mixing, patches, to_corners
 from gammacore.envelopes.sweeps import LANES, Cascades, Lanes
 from gammacore.errors import InputError
 from gammacore.kernels.base import KernelSet
 from gammacore.kernels.recursive import Recursive
 from gammacore.progress import Progress
-from gammacore.values import Indices, Samples
+from gammacore.values import Samples
 
 MAX_REACH = 8_000_000
 """The most samples for which a filter may ring."""
-
-_BATCH = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +27,6 @@ class Grid:
     patches: tuple[Patch, ...]
     cascades: Cascades
     slack: float
-    distance: float
     _lanes: dict[int, Lanes] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -51,11 +47,9 @@ class Grid:
     def norm(self) -> float:
         """A bound on the absolute sum of any of its kernels."""
         omega = spectra.resolving(self.cascades.forward)
-        response = self.response(omega)
+        response = to_corners(self.response(omega), self.axes)
         spike = response[:, -1:]
-        return (
-            float(np.max(np.abs(spike[:, 0]) + spectra.absolute_sum(response - spike, omega))) + self.distance
-        )
+        return float(np.max(np.abs(spike[:, 0]) + spectra.absolute_sum(response - spike, omega))) + self.slack
 
     def then(self, other: "Grid") -> "Grid":
         def joined(first: Samples, second: Samples) -> Samples:
@@ -66,15 +60,14 @@ class Grid:
             self.patches + other.patches,
             Cascades(joined(a[0], b[0]), joined(a[1], b[1]), a.before + b.before, a.after + b.after),
             self.slack * other.norm + other.slack * self.norm,
-            self.distance * other.norm + other.distance * self.norm,
         )
 
     def cost_ns(self, n_samples: int, columns: int) -> float:
         """A rough time for a block, by which the layout is chosen and slow work is foreseen."""
         forward, backward, before, after = self.cascades
         rows, groups = n_samples / columns, math.ceil(len(self) * columns / LANES)
-        passes = (forward.shape[1] + 1) * (before + rows + after) + backward.shape[1] * (rows + after)
-        return float(3 * groups * passes + len(self) * n_samples)
+        passes = (forward.shape[1] + 0.5) * (before + rows + after) + backward.shape[1] * (rows + after)
+        return float(3.5 * groups * passes + len(self) * n_samples * (0.4 if columns >= 8 else 0.9))
 
     def lanes(self, columns: int) -> Lanes:
         if columns not in self._lanes:
@@ -85,13 +78,10 @@ class Grid:
         self, columns: Samples, margin: int, lower: Samples, upper: Samples, progress: Progress
     ) -> None:
         """Stretch bounds, laid out as the columns are, to hold the output of every corner."""
-        count = columns.shape[1]
-        for row, rows, start, stop in self.lanes(count).run(columns, margin, progress):
-            bounds = lower[row:].reshape(-1), upper[row:].reshape(-1)
-            if len(self) == 1 and count == LANES:
-                fold(rows[0, start:stop].reshape(-1), *bounds)
-            else:
-                _fold_corners(rows, start, stop, count, *mixing(self.axes), *bounds)
+        from gammacore.envelopes.simd import fold_corners
+
+        for row, rows, start, stop in self.lanes(columns.shape[1]).run(columns, margin, progress):
+            fold_corners(rows, start, stop, mixing(self.axes)[:], lower[row:], upper[row:])
 
     def outputs(self, x: Samples, margin: int, progress: Progress) -> Samples:
         """A row for each node."""
@@ -127,9 +117,7 @@ def grids(family: Recursive, fs: float, progress: Progress) -> list[Grid]:
         forward, backward = cascades(patch.values)
         before = reach(forward)
         slack = patch.slack + 8 * spectra.TAIL + spectra.rounding(forward)
-        return Grid(
-            (patch,), Cascades(forward, backward, before, before * family.both_ways), slack, patch.distance
-        )
+        return Grid((patch,), Cascades(forward, backward, before, before * family.both_ways), slack)
 
     return [grid(patch) for patch in patches(family, fs, gauge, progress)]
 
@@ -140,42 +128,3 @@ def best_columns(all_grids: Sequence[Grid], n_samples: int, margin: int) -> tupl
         (sum(grid.cost_ns(n_samples, count) for grid in all_grids) + 2.0 * count * margin, count)
         for count in (1, 2, 4, 8, 16, LANES)
     )
-
-
-@compiled
-def fold(output: Samples, lower: Samples, upper: Samples) -> None:
-    for k in range(len(output)):
-        lower[k], upper[k] = min(lower[k], output[k]), max(upper[k], output[k])
-
-
-@compiled
-def _fold_corners(
-    rows: Samples,
-    start: int,
-    stop: int,
-    columns: int,
-    scale: Samples,
-    target: Indices,
-    source: Indices,
-    factor: Samples,
-    lower: Samples,
-    upper: Samples,
-) -> None:
-    nodes = np.zeros((len(scale), _BATCH + 8))
-    for first in range(start, stop, _BATCH // columns):
-        count = min(_BATCH // columns, stop - first)
-        for column in range(columns):
-            for node in range(len(scale)):
-                group, lane = divmod(column * len(scale) + node, LANES)
-                weight = scale[node]
-                for row in range(count):
-                    nodes[node, np.uint64(row * columns + column)] = (
-                        weight * rows[group, np.uint64(first + row), lane]
-                    )
-        for step in range(len(factor)):
-            into, added, weight = nodes[target[step]], nodes[source[step]], factor[step]
-            for k in range(_BATCH):
-                into[k] += weight * added[k]
-        at = (first - start) * columns
-        for node in range(len(scale)):
-            fold(nodes[node, : count * columns], lower[at:], upper[at:])

@@ -1,8 +1,8 @@
 """The interval method of Destercke, Rico and Strauss: all that is kept of a set is each tap's range.
 
 The lower bound, a Choquet integral, is the least κ·f with lower ≤ κ ≤ upper and Σκ = gain. It is reached by
-starting from `lower` and spending the rest of the gain on the smallest samples. So only a weighted quantile of
-each window is needed, and that is found by a short walk from where the last window's was.
+starting from `lower` and spending the rest of the gain on the smallest samples. So only a weighted quantile
+of each window is needed, and that is found by a short walk from where the last window's was.
 """
 
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from gammacore.compiled import compiled, vectorised
 from gammacore.domains import Interval
 from gammacore.envelopes.bounding import Bounds, Design
+from gammacore.kernels import TapBounds
 from gammacore.parallel import spans
 from gammacore.progress import SILENT, Progress
 from gammacore.values import Indices, Samples
@@ -23,16 +24,21 @@ TRIM = 1e-8
 
 @dataclass(eq=False)
 class Box(Design):
-    """Every kernel between per-tap bounds whose gain is in range. Tap `after` has no delay."""
+    """Every kernel between per-tap bounds whose gain is in range. Tap `centre` has no delay."""
 
     lower: Samples
     upper: Samples
-    after: int
+    centre: int
     gain: Interval
+    before: int
+    after: int
+    """Further than the taps go, if some were left out: the slack applies to the samples under those."""
     slack: float = 1e-13
 
-    def __post_init__(self) -> None:
-        self.before = len(self.lower) - 1 - self.after
+    @classmethod
+    def of(cls, bounds: TapBounds) -> "Box":
+        before = len(bounds.lower) - 1 - bounds.centre
+        return cls(bounds.lower, bounds.upper, bounds.centre, bounds.gains(), before, bounds.centre)
 
     @classmethod
     def around(cls, design: Design, progress: Progress = SILENT) -> "Box":
@@ -45,17 +51,12 @@ class Box(Design):
         cut = size[:first].sum() + size[stop:].sum()
         lower[reach] -= cut
         upper[reach] += cut
-        return cls(
-            lower[first:stop].copy(),
-            upper[first:stop].copy(),
-            reach - first,
-            design.gain,
-            design.slack + 2 * cut,
-        )
+        kept = lower[first:stop].copy(), upper[first:stop].copy()
+        return cls(*kept, reach - first, design.gain, design.before, design.after, design.slack + 2 * cut)
 
     def window(self, x: Samples) -> Samples:
         """The samples that the taps meet, the last tap first."""
-        return x[self.reach - self.before : len(x) - self.reach + self.after]
+        return x[self.reach + self.centre + 1 - len(self.lower) : len(x) - self.reach + self.centre]
 
     def extremes(self, x: Samples, progress: Progress = SILENT) -> Bounds:
         window, taps = self.window(x), len(self.lower)
@@ -93,10 +94,10 @@ class Box(Design):
 
 
 def cost_ns(taps: int, n_samples: int) -> float:
-    return (40 + 0.5 * taps) * n_samples
+    return (40 + 0.35 * taps) * n_samples
 
 
-@vectorised
+@compiled
 def _choquet(
     chunks: Samples,
     orders: Indices,
@@ -118,22 +119,33 @@ def _choquet(
         for rank in range(size):
             ranks[order[rank]], ascending[rank] = rank, samples[order[rank]]
         for n in range(first, last):
-            window, window_ranks = samples[n:], ranks[n:]
-            base = everything = low_mass = low_sum = high_mass = high_sum = 0.0
-            for k in range(len(room)):
-                weighted = room[k] * window[k]
-                base += floor[k] * window[k]
-                everything += weighted
-                low_mass += room[k] if window_ranks[k] < low else 0.0
-                low_sum += weighted if window_ranks[k] < low else 0.0
-                high_mass += room[k] if window_ranks[k] < high else 0.0
-                high_sum += weighted if window_ranks[k] < high else 0.0
+            base, everything, low_mass, low_sum, high_mass, high_sum = _sums(
+                samples, ranks, np.uint64(n), floor, room, low, high
+            )
             low_mass += spare if ranks[-1] < low else 0.0
             high_mass += spare if ranks[-1] < high else 0.0
             weights = padded_room[hop - n :]
             low, least = _walk(low, masses[0] - low_mass, low_sum, order, ascending, weights, spare)
             high, most = _walk(high, masses[1] - high_mass, high_sum, order, ascending, weights, spare)
             lower[chunk, n], upper[chunk, n] = base + least, base + everything - most
+
+
+@vectorised
+def _sums(
+    samples: Samples, ranks: Indices, n: np.uint64, floor: Samples, room: Samples, low: int, high: int
+) -> tuple[float, float, float, float, float, float]:
+    """Σ floor·f and Σ room·f over a window, then Σ room and Σ room·f over its samples below each rank."""
+    base = everything = low_mass = low_sum = high_mass = high_sum = 0.0
+    for k in range(len(room)):
+        value, rank, weight = samples[n + np.uint64(k)], ranks[n + np.uint64(k)], room[k]
+        below_low, below_high = weight if rank < low else 0.0, weight if rank < high else 0.0
+        base += floor[k] * value
+        everything += weight * value
+        low_mass += below_low
+        low_sum += below_low * value
+        high_mass += below_high
+        high_sum += below_high * value
+    return base, everything, low_mass, low_sum, high_mass, high_sum
 
 
 @compiled

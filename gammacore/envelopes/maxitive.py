@@ -45,18 +45,18 @@ class Possibility(Design):
 
 
 def _from_kernels(design: Design, box: Box, progress: Progress) -> Bounds:
-    first = design.reach - box.after
+    first = design.reach - box.centre
     kernels = np.concatenate(
         [
             rows[:, first : first + len(box.lower)].copy()
             for rows in design.corners(design.impulse(), progress)
         ]
     )
-    kernels[:, box.after] += np.clip(kernels.sum(axis=1), *box.gain) - kernels.sum(axis=1)
+    kernels[:, box.centre] += np.clip(kernels.sum(axis=1), *box.gain) - kernels.sum(axis=1)
     positive, negative = np.maximum(kernels, 0), np.maximum(-kernels, 0)
     mass = negative.sum(axis=1).max()
-    positive[:, box.after] += np.maximum(mass + box.gain[1] - positive.sum(axis=1), 0)
-    negative[:, box.after] += mass - negative.sum(axis=1)
+    positive[:, box.centre] += np.maximum(mass + box.gain[1] - positive.sum(axis=1), 0)
+    negative[:, box.centre] += mass - negative.sum(axis=1)
     return _dominating(positive), _dominating(negative)
 
 
@@ -64,9 +64,9 @@ def _from_bounds(box: Box) -> Bounds:
     """A part is at most its per-tap bound, and so is its distribution, except at the centre."""
     positive, negative = np.maximum(box.upper, 0), np.maximum(-box.lower, 0)
     mass = max(min(negative.sum(), positive.sum() - box.gain[0]), 0)
-    positive[box.after], negative[box.after] = max(mass + box.gain[1], 0), mass
+    positive[box.centre], negative[box.centre] = max(mass + box.gain[1], 0), mass
     return (
-        np.minimum(_dominating(positive[None]), positive[box.after]),
+        np.minimum(_dominating(positive[None]), positive[box.centre]),
         np.minimum(_dominating(negative[None]), mass),
     )
 

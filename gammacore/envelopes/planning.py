@@ -41,7 +41,7 @@ class _Slot:
 _slots_lock = Lock()
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=48)
 def _slot(kernels: KernelSet, fs: float, method: str) -> _Slot:
     return _Slot()
 
@@ -60,7 +60,7 @@ def design(kernels: KernelSet, fs: float, method: str = "tight", progress: Progr
     try:
         if slot.design is None:
             kernels.require_rate(fs)
-            slot.design = _make(kernels, fs, method, progress)
+            slot.design = make_design(kernels, fs, method, progress)
         return slot.design
     finally:
         slot.lock.release()
@@ -88,7 +88,8 @@ def bundle(plain: KernelSet, fs: float, progress: Progress = SILENT) -> Bundle:
     return found
 
 
-def _make(kernels: KernelSet, fs: float, method: str, progress: Progress) -> Design:
+def make_design(kernels: KernelSet, fs: float, method: str = "tight", progress: Progress = SILENT) -> Design:
+    """A design that is not remembered."""
     if method != "tight":
         tight = design(kernels, fs, "tight", progress)
         if method == "maxitive":
@@ -102,7 +103,7 @@ def _make(kernels: KernelSet, fs: float, method: str, progress: Progress) -> Des
         case Kernels():
             return Bundle(Bank.of(kernels))
         case TapBounds():
-            return Box(kernels.lower, kernels.upper, kernels.centre, kernels.gains())
+            return Box.of(kernels)
     parts = [_chain(chain, kernels, fs, progress) for chain in alternatives(kernels)]
     return Either(parts) if len(parts) > 1 else parts[0]
 

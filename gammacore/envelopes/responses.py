@@ -21,7 +21,7 @@ def tap_bounds(kernels: KernelSet, fs: float, progress: Progress = SILENT) -> Ri
     """The least and the greatest value of each tap, by its delay in seconds: the interval method's kernel."""
     box = design(kernels, fs, "interval", progress)
     assert isinstance(box, Box)
-    lag_s = np.arange(-box.after, box.before + 1) / fs
+    lag_s = (np.arange(len(box.lower)) - box.centre) / fs
     return Ribbon(name="Per-tap bounds", x=lag_s, lower=box.lower, upper=box.upper)
 
 

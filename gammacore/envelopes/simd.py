@@ -1,11 +1,14 @@
 """Many recursive filters run side by side, one in each SIMD lane. Imported on demand: it needs Numba.
 
 A recursion cannot be vectorised along time, and Numba will not keep an array of states in registers. So the
-innermost loop is written with LLVM's vector type, which it maps to whatever registers the processor has.
+innermost steps are written with LLVM's vector type, which it maps to whatever registers the processor has.
+They take addresses, and check nothing.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -13,75 +16,99 @@ from numba.extending import intrinsic
 
 from gammacore.compiled import compiled
 from gammacore.envelopes.sweeps import LANES
-from gammacore.values import Samples
+from gammacore.values import Indices, Samples
 
 _TILE = 64
 """Rows that pass through every section together, while they are in the nearest cache."""
+_RUN = 8
+_BATCH = 64
+"""Samples of every node that are mixed together."""
+
+
+class _Vectors:
+    """Writes arithmetic on vectors of one width."""
+
+    def __init__(self, builder: Any, width: int) -> None:
+        self.builder, self.type = builder, ir.VectorType(ir.DoubleType(), width)
+
+    def at(self, address: Any, index: int = 0) -> Any:
+        moved = self.builder.add(address, address.type(8 * self.type.count * index))
+        return self.builder.inttoptr(moved, self.type.as_pointer())
+
+    def load(self, pointer: Any) -> Any:
+        return self.builder.load(pointer, typ=self.type, align=8)
+
+    def store(self, value: Any, pointer: Any) -> None:
+        self.builder.store(value, pointer, align=8)
+
+    def repeat(self, number: Any) -> Any:
+        one = self.builder.insert_element(self.type(ir.Undefined), number, ir.IntType(32)(0))
+        return self.builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), self.type.count)(None))
+
+    def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
+        return self.builder.fadd(self.builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+    def pick(self, a: Any, comparison: str, b: Any) -> Any:
+        return self.builder.select(self.builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+def _lanewise(width: int, update: Callable[[_Vectors, Any, Any, Any], Any]) -> Any:
+    """An intrinsic (target, source, number) that sets the vector at `target` to `update` of the three."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        v, (target, source, number) = _Vectors(builder, width), arguments
+        v.store(update(v, v.load(v.at(target)), v.load(v.at(source)), v.repeat(number)), v.at(target))
+
+    return intrinsic(lambda context, a, b, c: (types.void(types.intp, types.intp, types.float64), emit))
+
+
+_set_scaled = _lanewise(_RUN, lambda v, old, new, number: v.builder.fmul(new, number))
+_add_scaled = _lanewise(_BATCH, lambda v, old, new, number: v.multiply_add(new, number, old))
+_keep_least = _lanewise(_BATCH, lambda v, old, new, _: v.pick(old, "<", new))
+_keep_most = _lanewise(_BATCH, lambda v, old, new, _: v.pick(old, ">", new))
 
 
 def _emit_section(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    source, target, step, count, coefficients, states = arguments
-    vector = ir.VectorType(ir.DoubleType(), LANES)
-
-    def at(address: Any, index: int = 0) -> Any:
-        return builder.inttoptr(builder.add(address, address.type(8 * LANES * index)), vector.as_pointer())
-
-    def load(pointer: Any) -> Any:
-        return builder.load(pointer, typ=vector, align=8)
-
-    def multiply_add(a: Any, b: Any, c: Any) -> Any:
-        return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
-
-    b0, b1, b2, a1, a2 = (load(at(coefficients, index)) for index in range(5))
+    """One section in transposed direct form II, over `count` rows that are `step` bytes apart."""
+    v, (source, target, step, count, coefficients, states) = _Vectors(builder, LANES), arguments
+    b0, b1, b2, a1, a2 = (v.load(v.at(coefficients, index)) for index in range(5))
     minus_a1, minus_a2 = builder.fneg(a1), builder.fneg(a2)
-    first, second = (cgutils.alloca_once_value(builder, load(at(states, index))) for index in range(2))
+    first, second = (cgutils.alloca_once_value(builder, v.load(v.at(states, index))) for index in range(2))
     with cgutils.for_range(builder, count) as loop:
         offset = builder.mul(loop.index, step)
-        x = load(at(builder.add(source, offset)))
-        y = multiply_add(b0, x, load(first))
-        builder.store(multiply_add(minus_a1, y, multiply_add(b1, x, load(second))), first)
-        builder.store(multiply_add(minus_a2, y, builder.fmul(b2, x)), second)
-        builder.store(y, at(builder.add(target, offset)), align=8)
+        x = v.load(v.at(builder.add(source, offset)))
+        y = v.multiply_add(b0, x, v.load(first))
+        v.store(v.multiply_add(minus_a1, y, v.multiply_add(b1, x, v.load(second))), first)
+        v.store(v.multiply_add(minus_a2, y, builder.fmul(b2, x)), second)
+        v.store(y, v.at(builder.add(target, offset)))
     for index, state in enumerate((first, second)):
-        builder.store(load(state), at(states, index), align=8)
+        v.store(v.load(state), v.at(states, index))
 
 
-def _type_section(
-    context: Any, source: Any, target: Any, step: Any, count: Any, coefficients: Any, states: Any
-) -> Any:
-    """One section in transposed direct form II, over `count` rows that are `step` bytes apart."""
-    return types.void(*[types.intp] * 6), _emit_section
-
-
-_section = intrinsic(_type_section)
+_section = intrinsic(lambda context, a, b, c, d, e, f: (types.void(*[types.intp] * 6), _emit_section))
 
 
 @compiled
 def sweep(
-    columns: Samples,
-    rows: Samples,
-    skip: int,
-    copies: int,
-    coefficients: Samples,
-    states: Samples,
-    direction: int,
+    columns: Samples, rows: Samples, skip: int, coefficients: Samples, states: Samples, direction: int
 ) -> None:
-    """Filter each lane of `rows`, indexed by (group, time, lane), and leave the final states.
+    """Filter into `rows`, indexed by (group, time, lane), and leave the final states.
 
-    Forwards, each column of `columns` first fills `copies` lanes. Backwards, `rows` is filtered in place,
-    as far as row `skip`.
+    Forwards, the input is the columns, repeated across the lanes. Backwards it is `rows`, as far as `skip`.
     """
-    count, direct = len(columns), direction > 0 and copies == 1 and columns.shape[1] == LANES
+    count, width = columns.shape
+    repeated = np.empty((_TILE, LANES))
     for done in range(0, count - skip, _TILE):
         size = min(_TILE, count - skip - done)
         start = done if direction > 0 else count - 1 - done
+        signal = columns.ctypes.data + start * columns.strides[0]
+        if direction > 0 and width < LANES:
+            _repeat(columns[start : start + size], repeated)
         for group in range(len(rows)):
-            if direction > 0 and not direct:
-                _fill(columns, rows, copies, group, start, start + size)
-            target = rows.ctypes.data + group * rows.strides[0] + start * rows.strides[1]
-            source = columns.ctypes.data + start * columns.strides[0] if direct else target
-            for section in range(coefficients.shape[1]):
-                index = group * coefficients.shape[1] + section
+            source = target = rows.ctypes.data + group * rows.strides[0] + start * rows.strides[1]
+            if direction > 0:
+                source = signal if width == LANES else repeated.ctypes.data
+            for index in range(group * coefficients.shape[1], (group + 1) * coefficients.shape[1]):
                 _section(
                     source,
                     target,
@@ -93,33 +120,67 @@ def sweep(
                 source = target
 
 
-def _emit_splat(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    address, value, first_lane = arguments
-    vector, lanes = ir.VectorType(ir.DoubleType(), LANES), ir.VectorType(first_lane.type, LANES)
-
-    def repeated(item: Any, kind: Any) -> Any:
-        one = builder.insert_element(kind(ir.Undefined), item, ir.IntType(32)(0))
-        return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)([0] * LANES))
-
-    pointer = builder.inttoptr(address, vector.as_pointer())
-    chosen = builder.icmp_signed(">=", lanes(list(range(LANES))), repeated(first_lane, lanes))
-    old = builder.load(pointer, typ=vector, align=8)
-    builder.store(builder.select(chosen, repeated(value, vector), old), pointer, align=8)
-
-
-def _type_splat(context: Any, address: Any, value: Any, first_lane: Any) -> Any:
-    """Write one value to a row's lanes from `first_lane` on."""
-    return types.void(types.intp, types.float64, types.intp), _emit_splat
-
-
-_splat = intrinsic(_type_splat)
+@compiled
+def _repeat(columns: Samples, lanes: Samples) -> None:
+    width = columns.shape[1]
+    for row in range(len(columns)):
+        if width >= _RUN:
+            source, target = columns.ctypes.data + 8 * row * width, lanes.ctypes.data + 8 * row * LANES
+            for lane in range(0, LANES, _RUN):
+                _set_scaled(target + 8 * lane, source + 8 * (lane & width - 1), 1.0)
+        else:
+            a, b, c, d = columns[row, 0], columns[row, 1 % width], columns[row, 2 % width], columns[row, -1]
+            for lane in range(0, LANES, 4):
+                lanes[row, lane], lanes[row, lane + 1], lanes[row, lane + 2], lanes[row, lane + 3] = (
+                    a,
+                    b,
+                    c,
+                    d,
+                )
 
 
 @compiled
-def _fill(columns: Samples, rows: Samples, copies: int, group: int, start: int, stop: int) -> None:
-    first = group * LANES // copies
-    last = min(((group + 1) * LANES - 1) // copies, columns.shape[1] - 1)
-    address = rows.ctypes.data + group * rows.strides[0]
-    for column in range(first, last + 1):
-        for row in range(start, stop):
-            _splat(address + row * rows.strides[1], columns[row, column], column * copies - group * LANES)
+def fold_corners(
+    rows: Samples,
+    start: int,
+    stop: int,
+    mixing: tuple[Samples, Indices, Indices, Samples],
+    lower: Samples,
+    upper: Samples,
+) -> None:
+    """Mix the nodes' outputs into corners, and stretch the bounds, by (time, column), to hold them."""
+    scale, target, source, factor = mixing
+    count, width = len(scale), lower.shape[1]
+    spare = np.zeros(count * _BATCH + 8)
+    nodes = spare[(-np.int64(spare.ctypes.data) & 63) // 8 :]
+    first_node, node_bytes = np.int64(nodes.ctypes.data), 8 * _BATCH
+    lows, highs, flat = lower.reshape(-1), upper.reshape(-1), rows.reshape(-1)
+    for first in range(start, stop, _BATCH // width):
+        size = min(_BATCH // width, stop - first)
+        for node in range(count):
+            group, lane = divmod(node * width, LANES)
+            at, into, weight = (group * rows.shape[1] + first) * LANES + lane, node * _BATCH, scale[node]
+            if width >= _RUN:
+                for k in range(0, size * width, _RUN):
+                    _set_scaled(
+                        first_node + 8 * (into + k), rows.ctypes.data + 8 * (at + (k & width - 1)), weight
+                    )
+                    at += LANES if (k + _RUN) & width - 1 == 0 else 0
+            else:
+                for column in range(width):
+                    for row in range(size):
+                        value = flat[np.uint64(at + row * LANES + column)]
+                        nodes[np.uint64(into + row * width + column)] = weight * value
+        for step in range(len(factor)):
+            _add_scaled(
+                first_node + target[step] * node_bytes, first_node + source[step] * node_bytes, factor[step]
+            )
+        at = (first - start) * width
+        for node in range(count):
+            if size * width == _BATCH:
+                _keep_least(lower.ctypes.data + 8 * at, first_node + node * node_bytes, 0.0)
+                _keep_most(upper.ctypes.data + 8 * at, first_node + node * node_bytes, 0.0)
+                continue
+            for k in range(size * width):
+                value = nodes[node * _BATCH + k]
+                lows[at + k], highs[at + k] = min(lows[at + k], value), max(highs[at + k], value)

@@ -133,6 +133,6 @@ def _walk(position: Samples, damping: Samples) -> list[float]:
 
 
 def absolute_sum_within(size: Samples, change: Samples, omega: Samples) -> float:
-    """The same bound for any response that keeps within a size, and a change, between each two frequencies."""
+    """The same bound for any response that keeps within a size and a change between frequencies."""
     steps = np.diff(omega)
     return float(size @ steps / np.pi + np.sqrt(2 * np.sqrt((size**2 @ steps) * np.sum(change**2 / steps))))

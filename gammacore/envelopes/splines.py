@@ -1,9 +1,9 @@
 """Covering a continuous range of filters with finitely many kernels.
 
 Within a branch of a family the kernel is a smooth function of the parameters, so a quintic spline through a
-few of the filters, the nodes, follows it closely. B-splines are non-negative and add up to one, so every point
-of the spline is a mixture of its control points: the corners. What the spline misses is measured between the
-nodes, and becomes the slack by which the band is widened.
+few of the filters, the nodes, follows it closely. B-splines are non-negative and add up to one, so every
+point of the spline is a mixture of its control points: the corners. What the spline misses is measured
+between the nodes, and becomes the slack by which the band is widened.
 """
 
 import math
@@ -40,7 +40,7 @@ class Gauge(NamedTuple):
 
 
 class Mixing(NamedTuple):
-    """From nodes to corners in place: scale each row, then add factor · row[source] to row[target] in turn."""
+    """From nodes to corners: scale each row, then add factor · row[source] to row[target] in turn."""
 
     scale: Samples
     target: Indices
@@ -50,14 +50,12 @@ class Mixing(NamedTuple):
 
 @dataclass(frozen=True)
 class Patch:
-    """Filters of one family, on a grid with `shape` nodes along its ranges. With no ranges they stand alone."""
+    """Filters of one family, with `shape` nodes along its ranges. With no ranges they stand alone."""
 
     family: Family
     values: Values
     shape: tuple[int, ...] = ()
     slack: float = 0.0
-    distance: float = 0.0
-    """How far, in absolute sum, a corner is from its node."""
 
     def __len__(self) -> int:
         return len(next(iter(self.values.values())))
@@ -135,7 +133,7 @@ def patches(
 
 
 def _recount(count: int, error: float) -> int:
-    growth = min(1.08 * (error / TOLERANCE) ** (1 / (DEGREE + 1)), 3)
+    growth = min(3, 1.08 * (error / TOLERANCE) ** (1 / (DEGREE + 1)))
     return DEGREE + max(math.ceil((count - DEGREE) * growth), 1)
 
 
@@ -165,8 +163,7 @@ def _fit(
     ]
     if not max(errors) <= TOLERANCE:
         return None, errors
-    distance = float(size(to_corners(nodes, shape) - nodes).max())
-    return Patch(family, values, shape, SAFETY ** len(shape) * sum(errors), distance), errors
+    return Patch(family, values, shape, SAFETY ** len(shape) * sum(errors)), errors
 
 
 def _along(matrix: Samples, rows: NDArray[Any], axes: tuple[int, ...], axis: int) -> NDArray[Any]:
@@ -191,7 +188,7 @@ def _spline(count: int) -> _Spline:
     nodes = np.array([knots[index + 1 : index + DEGREE + 1].mean() for index in range(count)])
     checks = (nodes[1:] + nodes[:-1]) / 2
     collocation = _basis(knots, nodes)
-    solve = np.linalg.inv(collocation)
+    solve = np.linalg.inv(collocation).astype(np.float64)
     return _Spline(nodes, checks, collocation, solve, _basis(knots, checks) @ solve)
 
 

@@ -146,7 +146,7 @@ class Gaussian(Finite):
         return self._label(f"σ {spoken(self.sigma_ms)} ms")
 
     def _radius(self, fs: float) -> int:
-        return math.ceil(8 * np.max(self.sigma_ms) * fs / 1000)
+        return math.ceil(8 * float(np.max(self.sigma_ms)) * fs / 1000)
 
 
 class MovingAverage(Sized):
