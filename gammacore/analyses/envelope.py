@@ -129,6 +129,15 @@ class Filtering(Analysis):
         return sources
 
 
+def first_filtering(record: Record) -> Filtering:
+    """The paper's set on the channels that are fast enough, or else with its cut-off scaled down."""
+    fastest = max((channel.fs for channel in record.channels), default=360)
+    cutoff_hz = 45 if fastest > 90 else float(f"{fastest / 8:.2g}")
+    fitting = [channel.name for channel in record.channels if channel.fs > 2 * cutoff_hz]
+    channels = () if len(fitting) == len(record.channels) else tuple(fitting)
+    return Filtering(channels=channels, kernels=Butterworth(cutoff_hz=cutoff_hz))
+
+
 def widths(
     band: FilterBand, start: int = 0, stop: int | None = None, progress: Progress = SILENT
 ) -> tuple[Cell, Cell, Cell]:
