@@ -27,6 +27,8 @@ MOST_FILTERS = 50_000
 
 _POINTS = (64, 24, 12, 8)
 """Along each continuous range, for one range, two, three and more."""
+_SLOW_S, _POINTS_IF_SLOW = 10.0, 32
+"""Filters that ring for this long are dear to run, and change a single beat gently."""
 _DELAY_STEP = 0.2
 """The most that the delay should differ between neighbours, in samples (above 1 kHz, in milliseconds)."""
 _MOST_REFINEMENT = 8
@@ -48,8 +50,8 @@ class Lag(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class _Stage:
     filters: Bundle
-    order: Indices
-    """The bundle's filters, laid out with an axis for each parameter."""
+    shape: tuple[int, ...]
+    """Of the bundle's filters, with an axis for each parameter."""
     continuous: tuple[bool, ...]
     fs: float
 
@@ -57,8 +59,8 @@ class _Stage:
     def of(cls, plain: KernelSet, fs: float, least_points: int) -> Self:
         if not isinstance(plain, Family) or not (ranges := _ranges(plain)):
             filters = bundle(plain, fs)
-            return cls(filters, np.arange(len(filters)), (False,), fs)
-        counts = {name: max(least_points, _resolving(plain, name, fs)) for name in ranges}
+            return cls(filters, (len(filters),), (False,), fs)
+        counts = {name: _points(plain, name, fs, least_points) for name in ranges}
         coarse = cls._sampling(plain, counts, fs)
         # A sampled peak rises and falls with each sample that it moves by, and the grid has to follow that.
         allowed = _DELAY_STEP * max(fs / 1000, 1)
@@ -77,15 +79,14 @@ class _Stage:
         for name, count in counts.items():
             ends = getattr(family, name)
             points[name] = [ends[0], *family.along(name, ends, np.linspace(0, 1, count)[1:-1], fs), ends[1]]
-        listed, names = family.replace(**points), list(family.parameters())
-        filters = bundle(listed, fs)
-        members = [filters.stages(node)[0] for node in range(len(filters))]
-        order = np.lexsort([[getattr(member, name) for member in members] for name in reversed(names)])
-        shape = [len(listed.choices(name)) for name in names]
-        return cls(filters, order.reshape(shape), tuple(name in counts for name in names), fs)
+        listed = family.replace(**points)
+        # A bundle groups its filters by their whole-number parameters, and otherwise keeps their order.
+        names = sorted(family.parameters(), key=lambda name: not isinstance(listed.choices(name)[0], int))
+        shape = tuple(len(listed.choices(name)) for name in names)
+        return cls(bundle(listed, fs), shape, tuple(name in counts for name in names), fs)
 
     def outputs(self, x: Samples, progress: Progress) -> Samples:
-        return np.concatenate(list(self.filters.nodes(x, progress)))[self.order.ravel()]
+        return np.concatenate(list(self.filters.nodes(x, progress)))
 
     @cached_property
     def delays(self) -> Samples:
@@ -101,7 +102,7 @@ class _Stage:
         offset = (right - left) / np.maximum(2 * (2 * top - left - right), 1e-300)
         delays = peak - back + np.clip(offset, -0.5, 0.5)
         # A causal high-pass tilts the pulse, which makes its peak come early, but it moves nothing.
-        return np.reshape(np.clip(delays, 1 - back, on - 1), self.order.shape)
+        return np.reshape(np.clip(delays, 1 - back, on - 1), self.shape)
 
 
 class FilterGrid:
@@ -117,7 +118,7 @@ class FilterGrid:
         count = sum(len(_ranges(plain)) for plain in chain if isinstance(plain, Family))
         stages = [_Stage.of(plain, fs, _POINTS[min(count, len(_POINTS)) - 1]) for plain in chain]
         most = int(MOST_FILTERS / max(fs / 1000, 1))
-        if math.prod(stage.order.size for stage in stages) > most:
+        if math.prod(len(stage.filters) for stage in stages) > most:
             raise InputError(
                 f"Measuring over these ranges takes more than {most:,} filters. Narrow or fix one.",
                 "kernels",
@@ -145,11 +146,8 @@ class FilterGrid:
         return self._stages[0].filters.cost_ns(n_samples) + 20.0 * self.delay.size * n_samples
 
     def name(self, index: int) -> str:
-        nodes = np.unravel_index(index, [stage.order.size for stage in self._stages])
-        filters = [
-            stage.filters.stages(int(stage.order.flat[node]))
-            for stage, node in zip(self._stages, nodes, strict=True)
-        ]
+        nodes = np.unravel_index(index, [len(stage.filters) for stage in self._stages])
+        filters = [stage.filters.stages(int(node)) for stage, node in zip(self._stages, nodes, strict=True)]
         return in_turn(sum((filters[at] for at in np.argsort(self._places)), ())).label()
 
     def margin(self, values: Samples) -> Samples:
@@ -189,10 +187,12 @@ def _ranges(family: Family) -> list[str]:
     return [name for name in family.parameters() if isinstance(family.choices(name)[0], tuple)]
 
 
-def _resolving(family: Family, name: str, fs: float) -> int:
-    """As many points along a range as an envelope needs in order to follow the sharpest of the kernels."""
+def _points(family: Family, name: str, fs: float, least: int) -> int:
+    """Along one range: at least as many as an envelope needs in order to follow the sharpest of the kernels."""
     others = [other for other in family.parameters() if other != name]
-    extremes = (
-        family.replace(**{other: end(getattr(family, other)) for other in others}) for end in (np.min, np.max)
-    )
-    return max(len(bundle(extreme, fs)) for extreme in extremes)
+    extremes = [
+        bundle(family.replace(**{other: end(getattr(family, other)) for other in others}), fs)
+        for end in (np.min, np.max)
+    ]
+    slow = max(extreme.reach for extreme in extremes) > _SLOW_S * fs
+    return max(min(least, _POINTS_IF_SLOW) if slow else least, *map(len, extremes))
