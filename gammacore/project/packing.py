@@ -129,6 +129,8 @@ class _Codebook:
 
     def encode(self, samples: Samples) -> NDArray[np.uint16]:
         """Guess each code from a hash of the bits, and look up only the few guesses that are wrong."""
+        if len(self._codes) == 1 and len(samples) > 1000:
+            self.encode(samples[::8].copy())  # A few samples teach most of the guesses.
         bits = samples.view(np.uint64)
         slots = ((bits * self._SCATTER) >> np.uint64(64 - self._SLOT_BITS)).view(np.int64)
         codes = self._guesses.take(slots)

@@ -28,34 +28,40 @@ _ABANDONED_S = 3600
 
 def save_project(project: Project, path: str | Path, progress: Progress = SILENT) -> None:
     """Write a project. If that fails or is cancelled, a file already at `path` is left as it was."""
-    import h5py
-
     path = Path(path).resolve()
     _check_destination(project, path)
     replaced = os.access(path, os.F_OK)
-    signals: dict[str, Packed] = {}
-    arrays = ArrayWriter()
     with replacing(path) as scratch:
-        recordings = tuple(
-            _describe(recording, f"signals/{index}", signals, path.parent, part)
-            for (index, recording), part in progress.part(0, 0.7).each(list(enumerate(project.recordings)))
-        )
-        saved = SavedProject(recordings=recordings, results=project.results, current=project.current)
-        text = json.dumps(encode(saved, arrays.put)).encode()
-        # From version 1.8 on, HDF5 keeps checksums of its own structure.
-        with scratch.open("w+b") as handle, h5py.File(handle, "w", libver=("v108", "v108")) as file:
-            file.attrs["format"] = np.bytes_(FORMAT)
-            file.attrs["format_version"] = FORMAT_VERSION
-            file.attrs["written_by"] = np.bytes_(__version__)
-            for name, content in {"project": np.frombuffer(text, np.uint8), **arrays.datasets()}.items():
-                file.create_dataset(name, data=content).attrs["crc32"] = zlib.crc32(content.data)
-            for (name, packed), part in progress.part(0.7, 1).each(list(signals.items())):
-                dataset = file.create_dataset(name, (packed.n_samples,), packed.dtype)
-                for (start, stop), _ in part.each(spans(0, packed.n_samples, COPY_BLOCK)):
-                    dataset[start:stop] = packed.stored(start, stop)
-        progress.check()
+        write_project(project, scratch, path.parent, progress)
     if replaced:
         _clear_abandoned(path)
+
+
+def write_project(project: Project, scratch: Path, folder: Path, progress: Progress) -> None:
+    """Write the file itself, with no protection, for the caller to move into `folder`."""
+    import h5py
+
+    signals: dict[str, Packed] = {}
+    arrays = ArrayWriter()
+    recordings = tuple(
+        _describe(recording, f"signals/{index}", signals, folder, part)
+        for (index, recording), part in progress.part(0, 0.7).each(list(enumerate(project.recordings)))
+    )
+    saved = SavedProject(recordings=recordings, results=project.results, current=project.current)
+    text = json.dumps(encode(saved, arrays.put), separators=(",", ":"), check_circular=False).encode()
+    # From version 1.8 on, HDF5 keeps checksums of its own structure. Through a Python file, a full disk is an
+    # ordinary OSError.
+    with scratch.open("w+b") as handle, h5py.File(handle, "w", libver=("v108", "v108")) as file:
+        file.attrs.update(
+            format=np.bytes_(FORMAT), format_version=FORMAT_VERSION, written_by=np.bytes_(__version__)
+        )
+        for name, content in {"project": np.frombuffer(text, np.uint8), **arrays.datasets()}.items():
+            file.create_dataset(name, data=content).attrs["crc32"] = zlib.crc32(content.data)
+        for (name, packed), part in progress.part(0.7, 1).each(list(signals.items())):
+            dataset = file.create_dataset(name, (packed.n_samples,), packed.dtype)
+            for (start, stop), _ in part.each(spans(0, packed.n_samples, COPY_BLOCK)):
+                dataset[start:stop] = packed.stored(start, stop)
+    progress.check()
 
 
 def stamp(path: str | Path) -> list[int]:

@@ -1,10 +1,13 @@
 """Worker processes for a study."""
 
+import atexit
 import multiprocessing
 import os
 import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
 
 from gammacore import parallel
 
@@ -21,6 +24,9 @@ def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The study cancels its workers itself.
     parallel.CORES = 1  # The other cores have workers of their own.
     threadpool_limits(1)
+    atexit.register(os._exit, 0)  # Dismantling Numba and pandas at exit would only keep the user waiting.
+    # Once glibc has freed a block this large it keeps smaller ones, and does not map them anew for each file.
+    np.empty(16 << 20, np.uint8)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from uuid import uuid4
@@ -47,21 +47,21 @@ def run_study(
     folder = Path(out).resolve()
     sources = _named(paths, folder)
     running = folder / f".running-{uuid4().hex}"
+    tasks = (
+        Task(name, Path(file), project_path(folder, name), recipe, running) for name, file in sources.items()
+    )
     try:
         journal = _begin(folder, recipe, list(sources), force)
-        with ExitStack() as cleanup:
-            cleanup.callback(_write_summary, folder, journal)
-            executor = executor or cleanup.enter_context(ThreadPoolExecutor(parallel.CORES))
-            running.touch()
-            dispatcher = _Dispatcher(executor, journal, progress)
-            cleanup.callback(dispatcher.abandon, running)
-            dispatcher.run(
-                Task(name, Path(source), project_path(folder, name), recipe, running)
-                for name, source in sources.items()
-            )
+        try:
+            with nullcontext(executor) if executor else ThreadPoolExecutor(parallel.CORES) as workers:
+                _Dispatcher(workers, journal, progress).run(tasks, running)
+        finally:
+            study = Study(folder, journal)
+            with replacing(folder / SUMMARY) as scratch:
+                write_rows(scratch, study.columns, study)
     except OSError as error:
         raise InputError(f"Cannot write in {folder}: {error.strerror}.") from error
-    return Study(folder, journal)
+    return study
 
 
 def _named(paths: Iterable[str | Path], folder: Path) -> dict[str, str]:
@@ -97,12 +97,6 @@ def _begin(folder: Path, recipe: Recipe, names: list[str], force: bool) -> Journ
     return journal
 
 
-def _write_summary(folder: Path, journal: Journal) -> None:
-    study = Study(folder, journal)
-    with replacing(folder / SUMMARY) as scratch:
-        write_rows(scratch, study.columns, study)
-
-
 class _Dispatcher:
     def __init__(self, executor: Executor, journal: Journal, progress: Progress) -> None:
         self._executor, self._journal, self._progress = executor, journal, progress
@@ -110,15 +104,19 @@ class _Dispatcher:
         self._finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
         self._done = 0
 
-    def run(self, tasks: Iterator[Task]) -> None:
-        for task in tasks:
-            self._start(task)
-            while len(self._pending) >= _IN_FLIGHT or not self._finished.empty():
+    def run(self, tasks: Iterator[Task], running: Path) -> None:
+        running.touch()
+        try:
+            for task in tasks:
+                self._start(task)
+                while len(self._pending) >= _IN_FLIGHT or not self._finished.empty():
+                    self._collect()
+            while self._pending:
                 self._collect()
-        while self._pending:
-            self._collect()
+        finally:
+            self._abandon(running)
 
-    def abandon(self, running: Path) -> None:
+    def _abandon(self, running: Path) -> None:
         """End the work that is left, and keep what it finishes meanwhile."""
         started = [future for future in self._pending if not future.cancel()]
         running.unlink(missing_ok=True)
@@ -128,6 +126,7 @@ class _Dispatcher:
 
     def _start(self, task: Task) -> None:
         earlier, present = self._journal.get(task.name), stamp(task.project)
+        present = present if present and present[0] else []  # A power cut can leave a project empty.
         if earlier and present and _is_current(earlier, task):
             self._count()
         elif earlier and present and earlier.written not in ([], present):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from gammacore.project.layout import SUFFIX
@@ -69,5 +70,9 @@ def _status(outcome: Outcome | None) -> str:
 
 def _columns(outcome: Outcome | None) -> dict[str, str]:
     """By a key that ignores letter case, as the matching of channels does."""
-    columns = list(outcome.figures) if outcome else []
+    return _keyed(tuple(outcome.figures) if outcome else ())
+
+
+@lru_cache(maxsize=32)  # Most files have the same columns.
+def _keyed(columns: tuple[str, ...]) -> dict[str, str]:
     return dict(zip(distinct(column.casefold() for column in columns), columns, strict=True))

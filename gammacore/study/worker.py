@@ -9,7 +9,7 @@ from gammacore import formats
 from gammacore.errors import Cancelled, InputError
 from gammacore.progress import Progress
 from gammacore.project.model import Project, Recording, Result
-from gammacore.project.saving import save_project, stamp
+from gammacore.project.saving import stamp, write_project
 from gammacore.results import Cell, Table
 from gammacore.signals import distinct
 from gammacore.study.recipe import Recipe, RecipeStep, montage_for
@@ -75,11 +75,22 @@ def _analyse(task: Task, progress: Progress) -> Outcome:
     if results:
         montage = montage_for(record, (lead for step in task.recipe.steps for lead in step.leads))
         project = Project((recording.replace(montage=montage),), tuple(results), recording.id)
-        task.project.parent.mkdir(parents=True, exist_ok=True)
-        save_project(project, task.project, progress)
+        _save(project, task.project, progress)
     written = stamp(task.project) if results else []
     notices = " ".join(record.notices)
     return Outcome(task.name, str(task.source), " ".join(problems), notices, figures, sources, written)
+
+
+def _save(project: Project, path: Path, progress: Progress) -> None:
+    """Whole or not at all, but without waiting for the disk, which takes longer than making it again."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{project.current}.part")
+    try:
+        write_project(project, scratch, path.parent, progress)
+        scratch.replace(path)
+    except BaseException:
+        scratch.unlink(missing_ok=True)
+        raise
 
 
 def _run(step: RecipeStep, recording: Recording, progress: Progress) -> tuple[Result, Table]:

@@ -130,10 +130,11 @@ def test_resuming_redoes_what_changed_or_went_missing(data, out):
     run_study([data], BEATS, out)
     write_wfdb(data / "one" / "a.hea", seconds=4)
     (out / "two" / "a.hea.gamma.h5").unlink()
+    (out / "one" / "b.hea.gamma.h5").write_bytes(b"")
     with (out / ".journal.jsonl").open("a") as journal:
         journal.write('\n{"name": "cut sh')
     run_study([data], BEATS, out, executor=(executor := Inline()))
-    assert executor.names == ["one/a.hea", "two/a.hea"]
+    assert executor.names == ["one/a.hea", "one/b.hea", "two/a.hea"]
     assert counts(out) == EXPECTED | {"one/a.hea": "5"}
 
 
