@@ -6,7 +6,6 @@ as columns of bytes, so that millions of rows take seconds.
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,9 +32,9 @@ STAMP = re.compile(
     rf"(?:\s(?P<later_date>{_DATE}))?[\s'\]]*(?<=[\w.\s'\]])",
     re.IGNORECASE,
 )
-_WIDEST = 48
+WIDEST_STAMP = 48
 _MAX_SHAPES = 200
-_BLOCK_ROWS = 1 << 17
+_BLOCK_ROWS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -49,11 +48,11 @@ class Stamps:
 
 
 def is_stamp(text: str) -> bool:
-    match = len(text) <= _WIDEST and STAMP.fullmatch(text)
+    match = len(text) <= WIDEST_STAMP and STAMP.fullmatch(text)
     return bool(match and (match["date"] or match["second"]))
 
 
-def read_stamps(cells: NDArray[Any], name: str, options: ReadOptions) -> Stamps:
+def read_stamps(cells: NDArray[np.bytes_], name: str, options: ReadOptions) -> Stamps:
     seconds, zones_s = np.full(len(cells), np.nan), np.zeros(len(cells))
     date_numbers = np.full(len(cells), -1, np.int32)
     dates: dict[bytes, int] = {}
@@ -85,12 +84,11 @@ def read_stamps(cells: NDArray[Any], name: str, options: ReadOptions) -> Stamps:
     return Stamps(seconds, clock_s if clock_s or dates else None, bool(dates), timed)
 
 
-def _by_shape(cells: NDArray[Any]) -> list[tuple[NDArray[np.intp], NDArray[np.uint8], re.Match[str]]]:
-    try:
-        texts = cells.astype("S")
-    except UnicodeEncodeError:  # Such as the narrow space that some systems put before AM.
-        texts = np.array([re.sub(r"[^ -~]", " ", str(cell)) for cell in cells], "S")
-    letters = texts.view(np.uint8).reshape(len(texts), -1)[:, : _WIDEST + 1]
+def _by_shape(cells: NDArray[np.bytes_]) -> list[tuple[NDArray[np.intp], NDArray[np.uint8], re.Match[str]]]:
+    letters = cells.view(np.uint8).reshape(len(cells), -1)[:, : max(np.strings.str_len(cells).max(), 1)]
+    letters = np.where(
+        letters < 128, letters, np.uint8(ord(" "))
+    )  # Some systems put a narrow space before AM.
     shapes = _strings(np.where(letters - np.uint8(ord("0")) < 10, np.uint8(ord("0")), letters))
     groups, pending = [], np.arange(len(cells))
     for _ in range(_MAX_SHAPES):

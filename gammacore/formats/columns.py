@@ -81,10 +81,14 @@ class Times:
                 f"The times in {title!r} step by {step:.6g} and have no unit. "
                 "Give their unit, or the sampling rate.",
                 "time_unit",
-                {unit: f"{TIME_UNITS[unit]} ({rate:,.6g} Hz)" for unit, rate in rates.items()},
+                {unit: f"{TIME_UNITS[unit]} ({_rate_text(rate)} Hz)" for unit, rate in rates.items()},
             )
         notices.append(f"The times in {title!r} have no unit, and are taken to be seconds.")
         return self.ticks
+
+
+def _rate_text(fs: float) -> str:
+    return f"{fs:,.0f}" if fs >= 1000 else np.format_float_positional(fs, 4, fractional=False, trim="-")
 
 
 def named(columns: Sequence[Column], wanted: str, setting: str) -> Column:
@@ -98,7 +102,7 @@ def named(columns: Sequence[Column], wanted: str, setting: str) -> Column:
     raise InputError(f"It has no column {wanted!r}. Its columns are: {titles}.", setting)
 
 
-def find_times(columns: Sequence[Column], options: ReadOptions) -> list[Times]:
+def find_times(columns: Sequence[Column], options: ReadOptions, fs: float | None) -> list[Times]:
     """The columns that give each row's time or number, the most telling first."""
     if options.time_column and options.time_column.casefold() != "none":
         chosen = named(columns, options.time_column, "time_column")
@@ -111,7 +115,11 @@ def find_times(columns: Sequence[Column], options: ReadOptions) -> list[Times]:
     numeric = [column for column in columns if column.numeric]
     for column in numeric if len(numeric) > 1 else ():
         if (counter := _role(column, column is columns[0])) is not None:
-            found.append(_counted(column, options, counter=counter and not options.time_unit))
+            times = _counted(column, options, counter=counter and not options.time_unit)
+            # With no names to go by, a rising column may be a signal, unless it rises at the known rate.
+            at_rate = not fs or options.time_unit or times.tick_s or abs(times.usual_step * fs - 1) < 0.02
+            if at_rate or any(each.name for each in columns):
+                found.append(times)
     return sorted(found, key=_doubt) if len(found) > 1 else found
 
 
@@ -121,6 +129,8 @@ def _role(column: Column, first: bool) -> bool | None:
     counting = vocabulary.names_counter(column.name) and (first or bool(column.name))
     if not (timely or counting):
         return None
+    if vocabulary.names_time(column.name) and first and vocabulary.seconds_per(column.unit):
+        return False
     start = np.asarray(column.cells[:_GLANCE], np.float64)
     start = start[np.isfinite(start)]
     steps = np.diff(start)
@@ -141,9 +151,8 @@ def _counted(column: Column, options: ReadOptions, *, counter: bool) -> Times:
     if values.dtype.kind != "f":
         values = values.astype(np.int64, copy=False)
     origin = values[np.isfinite(values).argmax()]
-    ticks = np.asarray(
-        values - origin, np.float64
-    )  # Subtracted first: nanoseconds since 1970 outgrow a float.
+    # Subtracted first, because nanoseconds since 1970 have more digits than a float.
+    ticks = np.asarray(values - origin if origin else values, np.float64)
     unit = column.unit or vocabulary.time_unit_in(column.name)
     tick_s = vocabulary.seconds_per(unit) or vocabulary.seconds_per(options.time_unit or "")
     if not tick_s and not counter:

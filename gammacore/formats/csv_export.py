@@ -6,18 +6,19 @@ What does not fit one table goes beside it: each further rate, the events and th
 import csv
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from gammacore.formats.decimal_text import format_rows
+from gammacore.formats.decimal_text import format_few_rows, format_rows
 from gammacore.formats.selection import Selection
 from gammacore.parallel import parallel_map, spans
 from gammacore.progress import Progress
 from gammacore.results import Cell
+from gammacore.values import Samples
 from gammacore.version import __version__
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -92,7 +93,10 @@ def _write_signals(path: Path, selection: Selection, progress: Progress) -> None
     write_rows(path, ["time [s]", *(f"{c.name} [{c.unit}]" if c.unit else c.name for c in columns)], ())
     longest = max(columns, key=lambda column: column.n_samples)
     rounding = np.array([0, *(column.rounding for column in columns)])
-    as_text = partial(format_rows, rounding=rounding, separator=SEPARATORS[path.suffix.lower()])
+    separator = SEPARATORS[path.suffix.lower()]
+    as_text: Callable[[list[Samples]], bytes | memoryview] = partial(format_few_rows, separator=separator)
+    if rounding.any() or longest.n_samples * len(rounding) > _VALUES_PER_TASK:
+        as_text = partial(format_rows, rounding=rounding, separator=separator)
     decimals = max(9, math.ceil(math.log10(longest.fs)) + 5)
     position = longest.first
     with path.open("ab") as file:

@@ -27,6 +27,16 @@ def format_rows(columns: Sequence[Samples], rounding: Indices, separator: str) -
     return text[: _fill(values, rounding, ord(separator), text)].data
 
 
+def format_few_rows(columns: Sequence[Samples], separator: str) -> bytes:
+    """The same, rounded to nearest, where there are too few to be worth loading Numba for."""
+    line = separator.join([f"%.{DIGITS}g"] * len(columns)) + "\n"
+    return (
+        (line * len(columns[0]) % tuple(np.column_stack(columns).ravel().tolist()))
+        .replace("nan", "")
+        .encode()
+    )
+
+
 @compiled
 def _fill(values: Samples, rounding: Indices, separator: int, text: NDArray[np.uint8]) -> int:
     at = 0

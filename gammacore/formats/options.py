@@ -113,7 +113,7 @@ class Ambiguous(InputError):
     """A file can be read in more than one way. The option that `setting` names settles which."""
 
     message: str
-    setting: str
+    setting: str = ""
     choices: Mapping[str, str] | None = None
     """The possible answers, each with what users see, where the file limits them."""
     preview: Preview = ()

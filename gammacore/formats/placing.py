@@ -24,7 +24,7 @@ Placement = Grid | Interpolation
 def shown(cell: object) -> str:
     if isinstance(cell, float):
         return "" if math.isnan(cell) else f"{cell:.15g}"
-    return " ".join(str(cell).split())
+    return " ".join((cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)).split())
 
 
 def taken(column: Column, rows: slice | Indices) -> Column:

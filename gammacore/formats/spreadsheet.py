@@ -78,6 +78,8 @@ def _check_archive(path: Path) -> None:
             if "sheet" not in name or not name.endswith(".xml"):
                 continue
             xml = archive.read(name)
+            if not re.search(rb" r=.(?:[A-Za-z]{2}|[A-Za-z]\d{6})", xml):
+                continue  # All lies within Z99999.
             cells = re.findall(rb""" r=["']([A-Za-z]*)(\d+)["'](?![^<>]*/>)""", xml)
             letters = max(
                 {column.upper() for column, _ in cells}, key=lambda each: (len(each), each), default=b""

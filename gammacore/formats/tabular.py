@@ -56,7 +56,7 @@ class Tabulation:
             raise
 
     def _record(self, name: str) -> Record:
-        found = find_times(self.columns, self.options)
+        found = find_times(self.columns, self.options, self.stated_fs or self.options.fs)
         times = found[0] if found else None
         rest = [column for column in self.columns if not any(column in each.columns for each in found)]
         for column in [column for column in rest if vocabulary.names_rate(column.name) and column.numeric]:

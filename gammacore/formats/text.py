@@ -16,7 +16,7 @@ from gammacore.formats.columns import Column
 from gammacore.formats.csv_export import events_path, unguarded
 from gammacore.formats.options import ReadOptions
 from gammacore.formats.tabular import Tabulation
-from gammacore.formats.text_body import Body, parse_body
+from gammacore.formats.text_body import Joined, parse_body
 from gammacore.formats.text_layout import Layout, find_layout, find_separator, split
 from gammacore.formats.text_preamble import stated_in
 from gammacore.formats.windows import read_bytes
@@ -59,7 +59,8 @@ def read_table(
             raise InputError(f"It is binary, and no WFDB header ({path.stem}.hea) beside it describes it.")
         raise InputError("It has NUL bytes, so it is not UTF-8 text. If it is UTF-16, save it as CSV UTF-8.")
     raw = head.splitlines(keepends=True)
-    raw = raw[: min(max(len(raw) - (size > len(head)), 1), _HEAD_LINES)]
+    unfinished = size > len(head) or (len(raw) > 2 and not head.endswith((b"\r", b"\n")))
+    raw = raw[: min(max(len(raw) - unfinished, 1), _HEAD_LINES)]
     lines = [line.decode("utf-8-sig", "replace") for line in raw]
     if event_table.starts_one(lines):
         return Record(path.stem, (), event_table.parse(read(0, size), path.stem))
@@ -76,11 +77,9 @@ def read_table(
         return read_rows(path, turned, options.replace(channels_in="columns"), progress)
     layout = find_layout(lines, options, separator)
     limits.check_channels(layout.width)
-    body = parse_body(read, sum(map(len, raw[: layout.start])), size, layout, progress.part(0, 0.9))
+    body, notices = parse_body(read, sum(map(len, raw[: layout.start])), size, layout, progress.part(0, 0.9))
     columns, fs = _columns(layout, body)
-    table = Tabulation(columns, options, fs, [f"{what}: {count:,}." for what, count in body.repairs.items()])
-    if body.empty_rows and not any(column.stamps or vocabulary.names_time(column.name) for column in columns):
-        table.notices.append(f"Empty rows and comments among the samples are skipped: {body.empty_rows:,}.")
+    table = Tabulation(columns, options, fs, notices)
     if any("\ufffd" in column.name + column.unit for column in columns):
         table.notices.append(
             "Some names or units are not UTF-8 text. Save the file as CSV UTF-8 to keep them."
@@ -105,14 +104,14 @@ def _lies_in_rows(lines: list[str], complete: bool, options: ReadOptions) -> boo
     return complete and not headed and width > max(len(filled), _USUAL_CHANNELS)
 
 
-def _columns(layout: Layout, body: Body) -> tuple[list[Column], float | None]:
+def _columns(layout: Layout, body: list[Joined]) -> tuple[list[Column], float | None]:
     """The columns that hold something, and the rate that the preamble states."""
-    used = [index for index, cells in enumerate(body.columns) if layout.kinds[index] or pd.notna(cells).any()]
+    used = [index for index, cells in enumerate(body) if layout.kinds[index] or pd.notna(cells[:]).any()]
     stated = stated_in(layout.preamble, len(used), layout.decimal)
     names = dict(enumerate(layout.names)) or dict(zip(used, stated.names, strict=False))
     units = dict(enumerate(layout.units)) or dict(zip(used, stated.units, strict=False))
     columns = []
-    for index, cells in enumerate(body.columns):
+    for index, cells in enumerate(body):
         name, unit = vocabulary.split_unit(unguarded(" ".join(names.get(index, "").split())))
         if index in used or unit:
             unit = unit or units.get(index, "")

@@ -14,7 +14,7 @@ from gammacore.formats.text_cells import bare, decimal_mark, is_missing, is_numb
 SPACES = " "
 COMMENT = r"[ \t\"]*(?:#(?!N/A|NV\b|DIV/0|VALUE!|NUM!|REF!)|%|//)"
 
-_BODY_CELLS = 1500
+_BODY_CELLS = 600
 Row = list[str]
 
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gammacore.formats import limits
+from gammacore.parallel import spans
 from gammacore.values import Indices, Samples
 
+_BLOCK = 1 << 15
 _LONGEST_BURST = 200
 """Rows that a radio link may deliver, and a logger stamp, at once."""
 _DRIFT = 2e-4
@@ -27,9 +29,11 @@ class Grid:
 
 def fit_grid(times_s: Samples) -> Grid | None:
     """The grid that the times were taken on, or None if they follow no fixed rate."""
-    steps = np.diff(times_s)
-    if not len(steps) or not times_s[-1] > times_s[0]:
+    if len(times_s) < 2 or not times_s[-1] > times_s[0]:
         return None
+    if grid := _steady(times_s):
+        return grid
+    steps = np.diff(times_s)
     rows = np.arange(len(times_s))
     if np.count_nonzero(steps == 0) > len(steps) / 4:
         # The stamps are coarser than the rate. Only the first row after each tick says when it was taken.
@@ -42,6 +46,19 @@ def fit_grid(times_s: Samples) -> Grid | None:
         if grid := _fit(stamps, rows, jumps, len(times_s), longest_s):
             return grid
     return None
+
+
+def _steady(times_s: Samples) -> Grid | None:
+    """The usual case, checked in blocks that stay in the processor's cache."""
+    span_s = float(times_s[-1] - times_s[0])
+    period_s = span_s / (len(times_s) - 1)
+    ramp_s, jitter_s = np.arange(min(len(times_s), _BLOCK)) * period_s, 0.0
+    for start, stop in spans(0, len(times_s), _BLOCK):
+        errors_s, due_s = times_s[start:stop] - ramp_s[: stop - start], times_s[0] + start * period_s
+        jitter_s = max(jitter_s, errors_s.max() - due_s, due_s - errors_s.min())
+        if jitter_s > period_s / 10:
+            return None
+    return Grid(_simplest_rate(1 / period_s, 2 * jitter_s / span_s), None, float(jitter_s))
 
 
 def _longest_steps_s(steps: Samples) -> Iterator[float]:

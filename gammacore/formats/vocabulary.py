@@ -25,9 +25,7 @@ _TIME = re.compile(
     r"\b(time\w*|\w*(timestamp|datetime|zeit)\w*|elapsed|clock|temps|tiempo|tempo|tijd|tid|czas)\b"
     r"|^(t|ts|date|datum|unix|epoch|utc)$"
 )
-_COUNTER = re.compile(
-    r"|#|n|i|k|no|nr|row|idx|index|unnamed 0|samples?( (no|nr|num|number|index|idx|interval))?"
-)
+_COUNTER = re.compile(r"|n|no|nr|row|idx|index|unnamed 0|samples?( (no|nr|num|number|index|idx|interval))?")
 RATE = r"(?:sampl(?:e|es|ing)?[ _-]?(?:rate|freq(?:uency)?)|fs|s_?rate|sfreq|abtast(?:rate|frequenz))"
 _RATE_NAME = re.compile(rf"({RATE}|rate|sr)( ?hz)?")
 

@@ -107,17 +107,18 @@ def _frames_in(file: Path, signals: Sequence[Any]) -> int:
 
 def _format_16(file: Path, signals: Sequence[Any], n_frames: int, per_frame: list[int]) -> list[Reader]:
     """The commonest storage is a plain matrix. Reading it directly spares wfdb parsing the header again."""
-    width, edges = sum(per_frame), np.cumsum([0, *per_frame]).tolist()
+    width = sum(per_frame)
 
-    def decode(start: int, stop: int) -> list[NDArray[np.int16]]:
+    def decode(start: int, stop: int) -> Sequence[NDArray[Any]] | NDArray[Any]:
         offset = (signals[0].byte_offset or 0) + 2 * width * start
         frames = np.frombuffer(read_bytes(file, offset, 2 * width * (stop - start)), "<i2").reshape(-1, width)
-        return [frames[:, edges[index] : edges[index + 1]].reshape(-1) for index in range(len(signals))]
+        stored = np.where(frames == _MISSING_16, np.nan, frames) if frames.min() == _MISSING_16 else frames
+        if width == len(signals):
+            return stored.T
+        return [each.reshape(-1) for each in np.split(stored, np.cumsum(per_frame[:-1], dtype=int), axis=1)]
 
-    def calibrate(index: int, digital: NDArray[np.int16], out: Samples) -> None:
+    def calibrate(index: int, digital: NDArray[Any], out: Samples) -> None:
         out[:] = digital
-        if out.min() == _MISSING_16:
-            out[digital == _MISSING_16] = np.nan
         if baseline := signals[index].baseline:
             out -= baseline
         out /= signals[index].adc_gain or _DEFAULT_GAIN

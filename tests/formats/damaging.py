@@ -69,7 +69,7 @@ def main(folder, rounds):
             random = np.random.default_rng(seed)
             file.write_bytes(content[: random.integers(len(content))])
             cut = samples_of(opened)
-            # Text has no length to check against: its last number, or a header's last gain, may be cut unseen.
+            # Text declares no length: its last number, or a header's last gain, may be cut unseen.
             for read, whole in zip(cut, truth, strict=False) if cut and file.suffix != ".hea" else ():
                 count = max(len(read) - (file.suffix == ".csv"), 0)
                 present = ~np.isnan(read[:count])

@@ -55,6 +55,11 @@ def test_several_arrays_ask_which(saved):
     assert open_record(path, array="run").channels[0].n_samples == 200
 
 
+def test_a_rising_column_is_time_only_if_it_fits_the_rate(saved):
+    path = saved(x=np.stack([np.arange(300) / 50, X[:, 0]], axis=1))
+    assert [len(open_record(path, fs=fs).channels) for fs in (None, 50, 360)] == [1, 1, 2]
+
+
 def test_a_matrix_can_be_turned(saved):
     record = open_record(saved(x=X[:3]), fs=1, channels_in="rows")
     np.testing.assert_array_equal([channel.read() for channel in record.channels], X[:3])

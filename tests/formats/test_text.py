@@ -107,6 +107,12 @@ def test_a_jump_in_time_is_a_gap(read):
     assert "gaps" in record.notices[0]
 
 
+def test_a_last_row_that_is_cut_is_left_out(read):
+    record = read(CLEAN + "0.0")
+    assert record.channels[0].read().tolist() == ECG
+    assert "middle of a row" in record.notices[0]
+
+
 def test_marks_become_events_and_other_text_is_left_out(read):
     record = read("t [s],x,event,patient\n0,1,,Ann\n1,2,Cough,Ann\n2,3,,Ann\n3,1,,Ann\n")
     assert [listed(track) for track in record.annotations] == [[(1, 0, "Cough", "")]]

@@ -63,7 +63,6 @@ class ExportDialog(QDialog):
         self.hint, self.error = PlainLabel(muted=True), ErrorLabel()
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.export_button = self.buttons.addButton("Export…", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.export_button.setDefault(True)
 
         self.what.addItem("Signals, results and annotations")
         self.what.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -84,7 +83,8 @@ class ExportDialog(QDialog):
         column.addLayout(self._rows, stretch=1)
         for widget in (self.hint, self.error, self.buttons):
             column.addWidget(widget)
-        self.resize(480, 480)
+        self.export_button.setDefault(True)
+        self.resize(480, 440)
         for combo in (self.what, self.part, self.format):
             combo.currentIndexChanged.connect(self._arrange)
         self.buttons.rejected.connect(self.reject)
@@ -165,8 +165,6 @@ def _item(recording: Recording, result: Result, output: Trace | Envelope | Event
     if isinstance(output, Events):
         return output
     record = recording.under(result.montage)
-    return (
-        replace(output.channel(record), name=output.name)
-        if isinstance(output, Trace)
-        else output.band(record)
-    )
+    if isinstance(output, Trace):
+        return replace(output.channel(record), name=output.name)
+    return replace(output.band(record), name=output.name)

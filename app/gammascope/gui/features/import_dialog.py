@@ -104,6 +104,7 @@ class ImportDialog(QDialog):
         column.addLayout(middle, stretch=1)
         column.addWidget(self.verdict)
         column.addWidget(self.buttons)
+        self.open_button.setDefault(True)
         self.resize(900, 540)
 
     def _edit(self) -> None:
@@ -142,7 +143,7 @@ class ImportDialog(QDialog):
 
     def _ask(self, question: Ambiguous) -> None:
         self._block()
-        self.heading.setText(str(question))
+        self.heading.setText(question.message)
         if question.preview:
             headings, *rows = question.preview
             self.table.set_table(Table(name="First rows", columns=headings, rows=tuple(rows)))
@@ -168,8 +169,9 @@ class ImportDialog(QDialog):
             button.clicked.connect(partial(self._answer, question.setting, answer))
             self._choice_column.addWidget(button)
         self.choices.setVisible(bool(choices))
-        if not choices:
-            row.editor.setFocus()
+        if not choices and (line := row.findChild(QLineEdit)):
+            line.setPlaceholderText("needed")
+            line.setFocus()
 
     def _answer(self, name: str, answer: str, *_: object) -> None:
         self.form.set_fields({name: answer})

@@ -1,0 +1,87 @@
+import edfio
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QRadioButton
+
+from driving import choose, click, fill, settle
+from gammascope.gui.features.import_dialog import ImportDialog
+
+
+@pytest.fixture
+def opening(window, qtbot, tmp_path):
+    def opening(text):
+        (tmp_path / "table.csv").write_text(text)
+        window.open(tmp_path / "table.csv")
+        settle(qtbot, window)
+        return window.findChild(ImportDialog)
+
+    return opening
+
+
+def test_an_ordinary_file_opens_with_no_dialog(window, opening):
+    assert opening("time [s],x\n0,1\n0.5,2\n1,1\n") is None
+    assert window.bench.document.recording.record.channels[0].fs == 2
+
+
+def test_a_typed_rate_is_previewed_and_enter_opens(window, opening, qtbot):
+    dialog = opening("x\n1\n3\n2\n4\n")
+    assert "no sampling rate" in dialog.heading.text()
+    assert dialog.table.rows.table.rows[0] == ("1",)
+    assert not dialog.open_button.isEnabled()
+    line = dialog.form.row("fs").editor.line
+    QTest.keyClicks(line, "2")
+    qtbot.waitUntil(lambda: "0:02.0" in dialog.verdict.text())
+    assert dialog.plot.curve.series[0].x.tolist() == [0, 0.5, 1, 1.5]
+    QTest.keyClicks(line, "50")
+    QTest.keyClick(line, Qt.Key.Key_Return)
+    qtbot.waitUntil(window.bench.has_recording)
+    recording = window.bench.document.recording
+    assert recording.record.channels[0].fs == recording.options.fs == 250
+
+
+def test_an_answer_is_one_click(window, opening, qtbot):
+    dialog = opening("timer,x\n0,1\n4,3\n8,2\n")
+    click(next(each for each in dialog.findChildren(QRadioButton) if "(250 Hz)" in each.text()), QPoint(8, 8))
+    settle(qtbot, window)
+    click(dialog.open_button)
+    assert window.bench.document.recording.record.channels[0].fs == 250
+
+
+def test_a_bad_answer_is_explained_and_escape_opens_nothing(window, opening, qtbot):
+    dialog = opening("x\n1\n2\n")
+    fill(dialog.form, "time_column", "when")
+    qtbot.waitUntil(lambda: "no column 'when'" in dialog.form.row("time_column").error.text())
+    assert not dialog.open_button.isEnabled()
+    QTest.keyClick(dialog, Qt.Key.Key_Escape)
+    settle(qtbot, window)
+    assert not window.bench.has_recording()
+
+
+def test_options_can_be_given_for_any_file(window, qtbot, tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text("time [s],x\n0,1\n1,2\n")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+    choose(window, "Open with Options")
+    settle(qtbot, window)
+    fill(window.findChild(ImportDialog).form, "unit", "mV")
+    qtbot.waitUntil(window.bench.has_recording)
+    assert window.bench.document.recording.record.channels[0].unit == "mV"
+
+
+def test_annotations_dropped_with_their_recording_are_attached_undoably(window, qtbot, tmp_path):
+    edfio.Edf([], annotations=[edfio.EdfAnnotation(1, 2, "W")]).write(tmp_path / "stages.edf")
+    edfio.Edf([edfio.EdfSignal(np.arange(500.0), 100)]).write(tmp_path / "night.edf")
+    window.open(tmp_path / "stages.edf")
+    window.open(tmp_path / "night.edf")
+    settle(qtbot, window)
+    (recording,) = window.bench.document.project.recordings
+    assert [(track.name, track[0].label) for track in recording.annotations] == [("stages", "W")]
+    choose(window, "Undo")
+    assert not window.bench.document.recording.annotations
+
+
+def test_annotations_alone_ask_for_their_recording(window, opening, qtbot):
+    with qtbot.waitSignal(window.bench.message) as message:
+        opening("onset,label\n1,N\n")
+    assert "Open its recording first" in message.args[0]
