@@ -1,4 +1,4 @@
-"""Beats, measurements and reports, beside the scripts that one would write with wfdb, SciPy and Matplotlib."""
+"""Beats, measurements and reports, beside scripts written with wfdb, SciPy and Matplotlib."""
 
 import subprocess
 import sys

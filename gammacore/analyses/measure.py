@@ -31,12 +31,6 @@ from gammacore.units import millivolts_per
 _ECG_LOW_PASS = BUILT_IN["ECG low-pass 40–150 Hz"]
 
 
-def usual_kernels(fs: float) -> KernelSet:
-    """The low-pass filters that ECG machines use, as far as they exist at a sampling rate."""
-    low_hz, high_hz = _ECG_LOW_PASS.contents()["cutoff_hz"]
-    return _ECG_LOW_PASS.replace(cutoff_hz=(low_hz, max(math.floor(min(high_hz, 0.45 * fs)), low_hz)))
-
-
 def _point(field: str, help: str) -> Any:
     return setting(
         outputs.POINT_NAMES[field],
@@ -55,12 +49,11 @@ class Measuring(Analysis):
     title = "Measure"
     command = "measure"
 
-    kernels: KernelSet | None = setting(
+    kernels: KernelSet = setting(
         "Kernel set",
         Nested(KernelSet),
-        default=None,
-        blank="the ECG low-pass, 40–150 Hz",
-        help="The filters that may have been used. The default stops at 45% of a low sampling rate.",
+        default=_ECG_LOW_PASS,
+        help="The filters that may have been used. At a low sampling rate, the default set stops short.",
     )
     channels: tuple[str, ...] = setting(
         "Leads",
@@ -124,7 +117,7 @@ class Measuring(Analysis):
         return tuple(lead.name for lead in ecg_leads(record, self.channels))
 
     def label(self) -> str:
-        return f"Measurements: {self.kernels.label() if self.kernels else 'ECG low-pass'}"
+        return f"Measurements: {'ECG low-pass' if self.kernels == _ECG_LOW_PASS else self.kernels.label()}"
 
     def headline(self, summary: Table) -> Table:
         return outputs.headline_table(summary)
@@ -144,8 +137,7 @@ class Measuring(Analysis):
 
         if not leads:
             return (table([]),)
-        kernels = self.kernels or usual_kernels(leads[0].fs)
-        kernels.require_rate(leads[0].fs, leads[0].name)
+        kernels, notice = self._kernels_for(leads[0])
         if self.beat_s is None:
             beat = representative_beat(leads, self.range_s, progress.part(0, 0.1))
         else:
@@ -165,13 +157,24 @@ class Measuring(Analysis):
             steps = trend(beat, points, kernels, self.range_s, self.trend_step_s, progress.part(0.4, 1))
             curves = outputs.trend_curves(steps)
         return (
-            table(measured, f"Measured on {_source(beat)}, through {kernels.label()}."),
+            table(measured, f"Measured on {_source(beat)}, through {kernels.label()}.{notice}"),
             outputs.points_table(points, self.placed()),
             outputs.beat_curve([*bands, *raw], points, _source(beat)),
             *curves,
             Events.of("Measured beats", beat.marks / beat.fs, "•", channel=beat.timing.name),
             *Filtering(channels=tuple(band.name for band in bands), kernels=kernels).envelopes(record),
         )
+
+    def _kernels_for(self, lead: Channel) -> tuple[KernelSet, str]:
+        """The default set is cut to the filters that exist at the lead's rate, with a sentence to say so."""
+        kernels, notice = self.kernels, ""
+        low_hz, high_hz = _ECG_LOW_PASS.contents()["cutoff_hz"]
+        if kernels == _ECG_LOW_PASS and low_hz < lead.fs / 2 <= high_hz:
+            top_hz = max(math.floor(0.45 * lead.fs), low_hz)
+            kernels = kernels.replace(cutoff_hz=(low_hz, top_hz))
+            notice = f" {lead.name} is sampled at {lead.fs:g} Hz, so the cut-offs stop at {top_hz:g} Hz."
+        kernels.require_rate(lead.fs, lead.name)
+        return kernels, notice
 
 
 def _source(beat: Beat) -> str:

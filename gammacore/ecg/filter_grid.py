@@ -188,7 +188,7 @@ def _ranges(family: Family) -> list[str]:
 
 
 def _points(family: Family, name: str, fs: float, least: int) -> int:
-    """Along one range: at least as many as an envelope needs in order to follow the sharpest of the kernels."""
+    """Along one range: at least as many as an envelope needs to follow the sharpest kernel."""
     others = [other for other in family.parameters() if other != name]
     extremes = [
         bundle(family.replace(**{other: end(getattr(family, other)) for other in others}), fs)

@@ -170,7 +170,10 @@ def test_the_range_and_the_trend_follow_an_st_episode():
 
 
 def test_the_default_filters_fit_a_low_rate_and_say_so():
-    assert "40–112 Hz" in gc.Measuring().run(twelve_lead(fs=250, names=("II",)))[0].note
+    assert (
+        "250 Hz, so the cut-offs stop at 112 Hz"
+        in gc.Measuring().run(twelve_lead(fs=250, names=("II",)))[0].note
+    )
 
 
 @pytest.mark.parametrize(
@@ -199,7 +202,7 @@ def test_a_study_gets_the_criteria_first():
 def test_the_command_prints_what_the_library_gives(tmp_path, capsys):
     record = twelve_lead()
     gc.export(tmp_path / "ecg.csv", record.channels)
-    assert main(["measure", str(tmp_path / "ecg.csv"), "--group", "women", "--cornell", "1.65"]) == 0
+    assert main(["measure", str(tmp_path / "ecg.csv"), "--cutoff", "40:150", "--cornell", "1.65"]) == 0
     row = measure(record)["", "Cornell"]
     line = next(line for line in capsys.readouterr().out.splitlines() if line.strip().startswith("Cornell"))
     assert line.split()[1:3] == [f"{row.lower_mv:g}", f"{row.upper_mv:g}"]

@@ -46,15 +46,17 @@ def submit(panel, **texts):
     return form
 
 
-def test_one_key_gives_verdicts_in_words_and_the_filters_at_the_ends(measured):
+def test_one_key_gives_verdicts_in_words_and_the_filters_at_the_ends(window, measured):
     panel = measured(twelve_lead())
     assert panel.isVisible()
     assert panel.result.outputs == gc.Measuring().run(twelve_lead())
     assert panel.conclusion.text().startswith("Depends on the filter: Sokolow-Lyon")
     assert "◆ depends" in panel.grid.item(0, 1).text()
     assert "Lowest: Butterworth low-pass, order 2, 40 Hz" in panel.detail.text()
-    QTest.keyClick(panel.grid, Qt.Key.Key_Down)
-    assert panel.detail.text().startswith("Cornell")
+    panel.grid.setFocus()
+    for key in ("Down", "Down", "Right"):
+        press(window, key)
+    assert panel.detail.text().startswith("S amplitude in I:")
 
 
 def test_thresholds_are_edited_and_undone(qtbot, window, measured):
@@ -97,7 +99,7 @@ def test_each_kernel_set_keeps_its_own_result(qtbot, window, measured):
         pick(panel.filters, name)
         settle(qtbot, window)
     assert [type(result.analysis.kernels) for result in window.bench.document.results] == [
-        type(None),
+        gc.Butterworth,
         gc.Notch,
     ]
     assert "Mains notch" in panel.detail.text()
@@ -123,6 +125,7 @@ def test_a_selected_beat_the_page_and_the_trend(qtbot, window, measured):
         panel.trend.canvas.widget.viewport(),
         on_screen(panel.trend, 1.5, np.mean(panel.trend.canvas.plot.vb.viewRange()[1])),
     )
+    assert "allows only Butterworth low-pass, order 2–6, 40–112 Hz" in panel.conclusion.text()
     assert window.bench.page.centre_s == pytest.approx(90, abs=1)
 
     pick(panel.scope, "this page")

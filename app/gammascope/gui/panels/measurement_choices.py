@@ -1,13 +1,11 @@
 """The two choices that a measurement needs: which filters, and which beats."""
 
-import math
-
 from PySide6.QtGui import QShowEvent
 
-from gammacore.analyses.measure import Measuring, usual_kernels
+from gammacore.analyses.measure import Measuring
 from gammacore.domains import Interval
-from gammacore.ecg.leads import named_as_ecg
 from gammacore.kernels import KernelSet, presets
+from gammacore.kernels.saved import BUILT_IN
 from gammascope.gui.forms.editors import ComboBox
 from gammascope.gui.text import time_text
 from gammascope.gui.workbench import Workbench
@@ -21,38 +19,30 @@ class FilterChoice(ComboBox):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench = bench
-        self._presets: dict[str, KernelSet] = {}
-        self._offered: list[KernelSet | None] = []
+        self._presets = BUILT_IN
+        self._offered: list[KernelSet] = []
         self.setAccessibleName("Filters")
         self.setToolTip("The filters that may have been used. For any other set, choose Settings.")
-        self.show_kernels(None)
+        self.show_kernels(Measuring().kernels)
         bench.document.changed.connect(lambda: self.show_kernels(self.kernels()))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._bench.jobs.start("measurement presets", "", lambda _: presets(), self._set_presets)
 
-    def kernels(self) -> KernelSet | None:
+    def kernels(self) -> KernelSet:
         return self._offered[self.currentIndex()]
 
-    def usual(self) -> KernelSet:
-        recording = self._bench.document.recording
-        rates = [c.fs for c in recording.record.channels if named_as_ecg(c.name)] if recording else []
-        return usual_kernels(min(rates, default=math.inf))
-
-    def show_kernels(self, kernels: KernelSet | None) -> None:
-        usual = self.usual()
-        names = {each: name for name, each in self._presets.items()}
+    def show_kernels(self, kernels: KernelSet) -> None:
+        offered = {each: name for name, each in self._presets.items()}
         in_use = (getattr(result.analysis, "kernels", None) for result in self._bench.document.results)
         for each in (*in_use, kernels):
             if each:
-                names.setdefault(each, each.label())
-        offered: dict[KernelSet | None, str] = {None: names.pop(usual, usual.label())}
-        offered.update(names.items())
+                offered.setdefault(each, each.label())
         if [self.itemText(index) for index in range(self.count())] != list(offered.values()):
             self.clear()
             self.addItems(list(offered.values()))
         self._offered = list(offered)
-        self.setCurrentIndex(self._offered.index(kernels) if kernels in offered else 0)
+        self.setCurrentIndex(self._offered.index(kernels))
 
     def _set_presets(self, found: dict[str, KernelSet]) -> None:
         self._presets = found

@@ -1,7 +1,7 @@
 """Intervals and verdicts at a glance: the voltage criteria, then a row for each lead."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from gammacore.analyses.measure_outputs import Finding
@@ -24,7 +24,6 @@ class MeasurementGrid(QTableWidget):
         self.setHorizontalHeaderLabels(["mV", *PER_LEAD])
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.horizontalHeader().setStretchLastSection(True)
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectItems)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -35,6 +34,14 @@ class MeasurementGrid(QTableWidget):
     def finding(self) -> Finding | None:
         """The one under the cursor."""
         return self._findings.get((self.currentRow(), max(self.currentColumn(), 1)))
+
+    def event(self, event: QEvent) -> bool:
+        """Keep the arrows, which would otherwise step through the recording."""
+        sideways = isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
+        if sideways and event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return super().event(event)
 
     def set_findings(self, findings: list[Finding]) -> None:
         """The cursor stays on its finding, or else goes to the first that depends on the filter."""

@@ -9,12 +9,14 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QPushButton,
+    QSizePolicy,
     QSplitter,
     QTabWidget,
     QVBoxLayout,
 )
 from shiboken6 import isValid
 
+from gammacore.analyses.envelope import FilterEnvelope
 from gammacore.analyses.measure import Measuring
 from gammacore.analyses.measure_outputs import BEAT, POINT_NAMES, TREND, findings
 from gammacore.ecg.thresholds import Thresholds
@@ -93,8 +95,8 @@ class MeasurementsPanel(Panel):
         if recording := self.document.recording:
             form = SettingsForm(Measuring, without=("thresholds",))
             form.set_channels([channel.name for channel in recording.record.channels])
-            form.set_value(self.settings.replace(kernels=self.filters.kernels() or self.filters.usual()))
-            self._ask("Measurement Settings", form, 470, lambda value: value)
+            form.set_value(self.settings)
+            self._ask("Measurement Settings", form, 400, lambda value: value)
 
     def refresh(self) -> None:
         recording, selected = self.document.recording, self.document.selected
@@ -125,7 +127,7 @@ class MeasurementsPanel(Panel):
         self._body = QSplitter(childrenCollapsible=False)
         self._body.addWidget(self.grid)
         self._body.addWidget(self.plots)
-        self._body.setSizes([640, 420])
+        self._body.setSizes([700, 360])
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 2, 4, 2)
         column.setSpacing(2)
@@ -141,14 +143,14 @@ class MeasurementsPanel(Panel):
         """Each kernel set keeps a result of its own, so that sets can be compared."""
 
         def refused(error: InputError) -> None:
-            self._show_finding()  # Puts back a point that was dragged too far.
+            # Put back the choice, or the point, that could not be measured.
+            self.filters.show_kernels(self.settings.kernels)
+            self._show_finding()
             if form and isValid(form):
                 form.show_error(error)
             else:
                 self.bench.message.emit(str(error))
 
-        if settings.kernels == self.filters.usual():
-            settings = settings.replace(kernels=None)
         same = (
             result
             for result in (self.result, *reversed(self.document.results))
@@ -171,6 +173,7 @@ class MeasurementsPanel(Panel):
             if value := form.valid_value():
                 self._run(settings(value), form)
 
+        form.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         buttons = show_dialog(self, title, scrolling(form), 360, height)
         buttons.addButton("Measure", QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
         buttons.accepted.connect(accept)
@@ -180,7 +183,7 @@ class MeasurementsPanel(Panel):
         self._body.setVisible(table is not None)
         self.reset_button.setEnabled(bool(self.settings.placed()))
         if isinstance(table, Table):
-            self.conclusion.setText(table.note.partition("\n")[0])
+            self.conclusion.setText(table.note.partition("\n")[0] + self._narrowed())
             self.conclusion.setToolTip(rich_text(table.note))
         else:
             self.conclusion.setText(
@@ -189,6 +192,14 @@ class MeasurementsPanel(Panel):
         self.thresholds_button.setText(f"{self.settings.thresholds.describe()}…")
         self.grid.set_findings(findings(table) if isinstance(table, Table) else [])
         self._show_finding()
+
+    def _narrowed(self) -> str:
+        """Says which filters were used, where the sampling rate has no room for all that were chosen."""
+        bands = (
+            (each for each in self.result.outputs if isinstance(each, FilterEnvelope)) if self.result else ()
+        )
+        used = next((band.kernels for band in bands), self.settings.kernels)
+        return "" if used == self.settings.kernels else f" This sampling rate allows only {used.label()}."
 
     def _show_finding(self) -> None:
         finding = self.grid.finding
