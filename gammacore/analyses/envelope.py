@@ -53,7 +53,7 @@ class Filtering(Analysis):
     )
     method: str = setting(METHOD.label, METHOD.domain, default="tight", help=METHOD.help)
     compare: bool = setting(
-        "Compare methods", Switch(), default=False, help="Also give the bands of the other two methods."
+        "Compare all", Switch(), default=False, help="Also give the bands of the other two methods."
     )
     plots: bool = setting(
         "Plots",

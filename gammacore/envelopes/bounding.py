@@ -120,16 +120,16 @@ class Either(Design):
         self.enumerable = all(part.enumerable for part in parts)
 
     def extremes(self, x: Samples, progress: Progress = SILENT) -> Bounds:
-        return _hull(part.extremes(part.cropped(x, self.reach), progress) for part in self.parts)
+        return hull(part.extremes(part.cropped(x, self.reach), progress) for part in self.parts)
 
     def bounds(self, x: Samples, progress: Progress = SILENT) -> Bounds:
-        return _hull(part.bounds(part.cropped(x, self.reach), progress) for part in self.parts)
+        return hull(part.bounds(part.cropped(x, self.reach), progress) for part in self.parts)
 
     def cost_ns(self, n_samples: int) -> float:
         return sum(part.cost_ns(n_samples) for part in self.parts)
 
     def cyclic_bounds(self, period: Samples, progress: Progress = SILENT) -> Bounds:
-        return _hull(part.cyclic_bounds(period, progress) for part in self.parts)
+        return hull(part.cyclic_bounds(period, progress) for part in self.parts)
 
     def cyclic_cost_ns(self, n_samples: int) -> float:
         return sum(part.cyclic_cost_ns(n_samples) for part in self.parts)
@@ -143,7 +143,7 @@ class Either(Design):
         return min(found, key=lambda one: one.value), max(found, key=lambda one: one.value)
 
 
-def _hull(all_bounds: Iterator[Bounds]) -> Bounds:
+def hull(all_bounds: Iterator[Bounds]) -> Bounds:
     lower, upper = next(all_bounds)
     for low, high in all_bounds:
         fold(low, high, lower, upper)

@@ -1,27 +1,28 @@
 """Chains whose stages vary at different frequencies, bounded without trying every combination.
 
-With a = a₀ + δa and b = b₀ + δb, the chain a·b is a·b₀ + a₀·b − a₀·b₀ + δa·δb. The first three terms cost the
-sum of the stages' sizes, not their product. The last is small when δa and δb lie at different frequencies, as
-for a high-pass and a low-pass, and a bound on it joins the slack.
+With b = b₀ + δb, a chain a·b is a·b₀ + a·δb. Where δb matters, as round a low-pass's edge, the filters a of
+a high-pass are nearly mixtures of one or two of them, the anchors. So a·δb is a mixture of anchor·δb, which
+costs the sum of the stages' sizes and not their product, plus a small rest·δb, whose bound joins the slack.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from gammacore.envelopes import spectra
-from gammacore.envelopes.bounding import Bounds, Design, Extreme
+from gammacore.envelopes.bounding import Bounds, Design, Extreme, hull
 from gammacore.envelopes.bundles import Bundle
 from gammacore.kernels.base import MAX_FILTERS, KernelSet, require_few
 from gammacore.progress import SILENT, Progress
 from gammacore.values import Samples
 
 _FEW = 32
-_TOLERATED = {200: 1e-4, 2000: 1e-3, MAX_FILTERS: 3e-3, math.inf: 0.5}
-"""The bound on δa·δb that is worth accepting in order to avoid running up to so many filters."""
+_MOST_ANCHORED = 3000
+_TOLERATED = {200: 1e-4, 2000: 5e-4, MAX_FILTERS: 1e-3, math.inf: 0.25}
+"""The bound on rest·δb that is worth accepting in order to avoid running up to so many filters."""
 
 
 class Stage(NamedTuple):
@@ -31,103 +32,131 @@ class Stage(NamedTuple):
 
 
 class Split(Design):
-    """A chain of a stage with long kernels, such as a high-pass, and the rest."""
+    """A chain of a stage with long kernels, such as a high-pass, and the short rest."""
 
-    def __init__(self, long: Stage, short: Stage, cross: float) -> None:
-        self.long, self.short = long, short
-        self._reaches = [max(stage.all.reach, stage.typical.reach) for stage in (long, short)]
-        self.before, self.after = long.all.before + short.all.before, long.all.after + short.all.after
-        self.slack = cross + long.all.slack * short.all.norm + short.all.slack * long.all.norm
-        gains = np.outer(long.all.gain, short.all.gain)
+    def __init__(self, long: Bundle, anchors: Sequence[Bundle], short: Stage, cross: float) -> None:
+        self.long, self.anchors, self.short = long, anchors, short
+        self._long_reach = max(bundle.reach for bundle in (long, *anchors))
+        self._short_reach = max(bundle.reach for bundle in short)
+        self.before, self.after = long.before + short.all.before, long.after + short.all.after
+        self.slack = cross + long.slack * short.all.norm + short.all.slack * long.norm
+        gains = np.outer(long.gain, short.all.gain)
         self.gain = float(gains.min()), float(gains.max())
-        self.enumerable = len(long.all) == 1
+        self.enumerable = len(long) == 1
 
     @property
     def reach(self) -> int:
-        return sum(self._reaches)
+        return self._long_reach + self._short_reach
 
     def extremes(self, x: Samples, progress: Progress = SILENT) -> Bounds:
-        steadied = self._through(self.long, x, progress)
-        lower, upper = self.short.all.extremes(self.short.all.cropped(steadied, self._reaches[1]), progress)
-        if len(self.long.all) > 1:
-            typical = self._through(self.short, steadied, progress)
-            smoothed = self.long.all.cropped(self._through(self.short, x, progress), self._reaches[0])
-            low, high = self.long.all.extremes(smoothed, progress)
-            lower += low - typical
-            upper += high - typical
-        return lower, upper
-
-    def cost_ns(self, n_samples: int) -> float:
-        singles = self.long.typical.cost_ns(n_samples) + self.short.typical.cost_ns(
-            n_samples + 2 * self.reach
-        )
-        return singles + self.long.all.cost_ns(n_samples) + self.short.all.cost_ns(n_samples)
+        return self._combined(x, lambda bundle, y: bundle.extremes(self._for(bundle, y), progress))
 
     def cyclic(self, period: Samples, progress: Progress = SILENT) -> Bounds:
-        steadied = self.long.typical.cyclic(period, progress)[0]
-        typical = self.short.typical.cyclic(steadied, progress)[0]
-        lower, upper = self.short.all.cyclic(steadied, progress)
-        low, high = self.long.all.cyclic(self.short.typical.cyclic(period, progress)[0], progress)
-        return lower + low - typical, upper + high - typical
+        return self._combined(period, lambda bundle, y: bundle.cyclic(y, progress))
+
+    def cost_ns(self, n_samples: int) -> float:
+        smoothing = self.short.typical.cost_ns(n_samples + 2 * self.reach)
+        return smoothing + sum(bundle.cost_ns(n_samples) for bundle in self._run())
 
     def cyclic_cost_ns(self, n_samples: int) -> float:
-        return sum(bundle.cyclic_cost_ns(n_samples) for bundle in (*self.long, *self.short))
+        return sum(bundle.cyclic_cost_ns(n_samples) for bundle in self._run())
 
     def corners(self, x: Samples, progress: Progress = SILENT) -> Iterator[Samples]:
         if not self.enumerable:
             return super().corners(x)
-        steadied = self._through(self.long, x, progress)
-        return self.short.all.corners(self.short.all.cropped(steadied, self._reaches[1]), progress)
+        return self.short.all.corners(self._for(self.short.all, self._through(self.long, x)), progress)
 
     def attaining(self, x: Samples) -> tuple[Extreme, Extreme]:
-        long = self.long.all.attaining(self.long.all.cropped(self._through(self.short, x), self._reaches[0]))
-        steadied = self._through(self.long, x)
-        short = self.short.all.attaining(self.short.all.cropped(steadied, self._reaches[1]))
-        typical = self._through(self.short, steadied)[0]
+        steadied = self._through(self.anchors[0], x)
+        long = self.long.attaining(self._for(self.long, self._through(self.short.typical, x)))
+        short = self.short.all.attaining(self._for(self.short.all, steadied))
+        typical = self._through(self.short.typical, steadied)[0]
         low, high = (
             Extreme(a.value + b.value - typical, a.stages + b.stages)
             for a, b in zip(long, short, strict=True)
         )
         return low, high
 
-    def _through(self, stage: Stage, x: Samples, progress: Progress = SILENT) -> Samples:
-        """The output of a stage's typical filter, which uses up that stage's share of the reach."""
-        reach = self._reaches[stage is self.short]
-        return stage.typical.extremes(stage.typical.cropped(x, reach), progress)[0]
+    def _combined(self, x: Samples, extremes: Callable[[Bundle, Samples], Bounds]) -> Bounds:
+        def deviations(anchor: Bundle) -> Bounds:
+            steadied = extremes(anchor, x)[0]
+            typical = extremes(self.short.typical, steadied)[0]
+            lower, upper = extremes(self.short.all, steadied)
+            return lower - typical, upper - typical
+
+        if self.enumerable:
+            return extremes(self.short.all, extremes(self.long, x)[0])
+        lower, upper = extremes(self.long, extremes(self.short.typical, x)[0])
+        low, high = hull(map(deviations, self.anchors))
+        return lower + low, upper + high
+
+    def _run(self) -> list[Bundle]:
+        return [self.long, *self.anchors, *[*self.short] * len(self.anchors)]
+
+    def _for(self, bundle: Bundle, x: Samples) -> Samples:
+        """Each bundle uses up its whole stage's share of the reach."""
+        return bundle.cropped(x, self._short_reach if bundle in self.short else self._long_reach)
+
+    def _through(self, single: Bundle, x: Samples) -> Samples:
+        return single.extremes(self._for(single, x))[0]
 
 
-def chained(stages: Sequence[Stage], kernels: KernelSet, progress: Progress) -> Design:
+def chained(
+    stages: Sequence[Stage], kernels: KernelSet, bundle: Callable[[KernelSet], Bundle], progress: Progress
+) -> Design:
     """Every combination of the stages, or a split where that saves much and loses little."""
     size = math.prod(len(stage.all) for stage in stages)
-    if size > _FEW and len(stages) > 1:
-        tolerated = next(cross for most, cross in _TOLERATED.items() if size <= most)
-        for index in sorted(range(len(stages)), key=lambda index: -stages[index].all.reach):
-            progress.check()
-            long, others = stages[index], [*stages[:index], *stages[index + 1 :]]
-            helps = len(long.all) > 1 or long.all.reach > 4 * sum(stage.all.reach for stage in others)
-            if helps and 1 < size // len(long.all) <= MAX_FILTERS:
-                short = Stage(*(reduce(Bundle.then, bundles) for bundles in zip(*others, strict=True)))
-                if (cross := _cross(long, short)) <= tolerated:
-                    return Split(long, short, cross)
+    tolerated = next(cross for most, cross in _TOLERATED.items() if size <= most)
+    for index in sorted(range(len(stages)), key=lambda index: -stages[index].all.reach):
+        progress.check()
+        long, others = stages[index], [*stages[:index], *stages[index + 1 :]]
+        helps = len(long.all) > 1 or long.all.reach > 4 * sum(stage.all.reach for stage in others)
+        if (
+            helps
+            and size > _FEW
+            and len(long.all) <= _MOST_ANCHORED
+            and 1 < size // len(long.all) <= MAX_FILTERS
+        ):
+            short = Stage(*(reduce(Bundle.then, bundles, Bundle()) for bundles in zip(*others, strict=True)))
+            anchors, cross = _anchors(long, short, bundle)
+            if cross <= tolerated:
+                return Split(long.all, anchors, short, cross)
     require_few(size, kernels)
     return reduce(Bundle.then, (stage.all for stage in stages))
 
 
-def _cross(first: Stage, second: Stage) -> float:
-    """A bound on the absolute sum of δa·δb, by Carlson's inequality on the largest that each can be."""
-    if len(first.all) == 1:
-        return 0.0
-    omega = np.union1d(first.all.frequencies(), second.all.frequencies())
-    (a, a_step), (b, b_step) = (_largest_deviation(stage, omega) for stage in (first, second))
-    return spectra.absolute_sum_within(a * b, a_step * b + a * b_step, omega)
+def _anchors(long: Stage, short: Stage, bundle: Callable[[KernelSet], Bundle]) -> tuple[list[Bundle], float]:
+    """The anchors, and a bound on the absolute sum of rest·δb by Carlson's inequality."""
+    if len(long.all) == 1:
+        return [long.all], 0.0
+    omega = np.union1d(long.all.frequencies(), short.all.frequencies())
+
+    def responses(filters: Bundle) -> spectra.Response:
+        return np.concatenate(list(filters.responses(omega, mixed=True)))
+
+    typical = responses(short.typical)
+    b, b_step = _largest(rows - typical for rows in short.all.responses(omega, mixed=True))
+
+    def cross(rest: spectra.Response) -> float:
+        a, a_step = _largest(iter([rest]))
+        return spectra.absolute_sum_within(a * b, a_step * b + a * b_step, omega)
+
+    corners = responses(long.all)
+    if (with_one := cross(corners - responses(long.typical))) <= min(_TOLERATED.values()):
+        return [long.typical], with_one
+    # The two that are furthest apart where δb is large, and for each corner the nearest mixture of them.
+    weights = np.append(b**2 * np.diff(omega), 0)
+    first = int(np.argmax(np.abs(corners - corners.mean(axis=0)) ** 2 @ weights))
+    second = int(np.argmax(np.abs(corners - corners[first]) ** 2 @ weights))
+    anchors = [bundle(*long.all.stages(node)) for node in (first, second)]
+    start = responses(anchors[0])[0]
+    span = responses(anchors[1])[0] - start
+    share = ((corners - start) * span.conj()).real @ weights / max(np.abs(span) ** 2 @ weights, 1e-300)
+    return anchors, cross(corners - start - np.clip(share, 0, 1)[:, None] * span)
 
 
-def _largest_deviation(stage: Stage, omega: Samples) -> tuple[Samples, Samples]:
-    """Between each two frequencies, the largest size of a corner's deviation and its largest change."""
-    typical = next(stage.typical.responses(omega, mixed=True))
-    size, step = np.zeros(len(omega)), np.zeros(len(omega) - 1)
-    for rows in stage.all.responses(omega, mixed=True):
-        deviation = rows - typical
-        size = np.maximum(size, np.abs(deviation).max(axis=0))
-        step = np.maximum(step, np.abs(np.diff(deviation)).max(axis=0))
+def _largest(batches: Iterator[spectra.Response]) -> tuple[Samples, Samples]:
+    """Between each two frequencies, the largest size of any of the responses, and their largest change."""
+    found = [(np.abs(rows).max(axis=0), np.abs(np.diff(rows)).max(axis=0)) for rows in batches]
+    size, step = (np.max(part, axis=0) for part in zip(*found, strict=True))
     return np.maximum(size[1:], size[:-1]), step

@@ -112,4 +112,4 @@ def _chain(chain: Sequence[KernelSet], whole: KernelSet, fs: float, progress: Pr
     if len(chain) == 1:
         return design(chain[0], fs, "tight", progress)
     stages = [Stage(bundle(plain, fs, progress), bundle(plain.sample(1)[0], fs)) for plain in chain]
-    return chained(stages, whole, progress)
+    return chained(stages, whole, lambda one: bundle(one, fs), progress)

@@ -1,11 +1,14 @@
 """Sets of filters, described without reference to a sampling rate."""
 
+# Forms offer the kinds of set in the order in which they are defined.
+# isort: off
 from gammacore.kernels.base import KernelSet
-from gammacore.kernels.combined import Chain, Union
+from gammacore.kernels.recursive import Bessel, Butterworth, ChebyshevI, ChebyshevII, Elliptic, Notch
 from gammacore.kernels.finite import Gaussian, MovingAverage, SavitzkyGolay, WindowedFIR
 from gammacore.kernels.own import Kernels, TapBounds, load_kernels
-from gammacore.kernels.recursive import Bessel, Butterworth, ChebyshevI, ChebyshevII, Elliptic, Notch
+from gammacore.kernels.combined import Chain, Union
 from gammacore.kernels.saved import BUILT_IN, delete_preset, presets, save_preset
+# isort: on
 
 __all__ = [
     "BUILT_IN",

@@ -5,17 +5,19 @@ from itertools import product
 from gammacore.errors import InputError
 from gammacore.kernels.base import KernelSet, evenly
 from gammacore.kernels.own import TapBounds
-from gammacore.kernels.recursive import Bessel, Butterworth, Notch
+from gammacore.kernels.recursive import Bessel, Butterworth, Elliptic, Notch
 from gammacore.settings import Nested, setting
+
+_SHARED = {"order", "cutoff_hz", "upper_hz", "band", "phase"}
 
 
 class Union(KernelSet):
     """Any filter of any of the sets."""
 
-    title = "Union (any of)"
+    title = "Union of sets"
 
     sets: tuple[KernelSet, ...] = setting(
-        "Sets",
+        "Set",
         Nested(KernelSet, many=True),
         default=(Butterworth(order=(2, 8)), Bessel(order=(2, 8))),
         help="The band contains every filter of each of these.",
@@ -36,10 +38,10 @@ class Union(KernelSet):
 class Chain(KernelSet):
     """One filter from each set, applied in turn, in every combination."""
 
-    title = "Chain (one after another)"
+    title = "Chain of stages"
 
     stages: tuple[KernelSet, ...] = setting(
-        "Stages",
+        "Stage",
         Nested(KernelSet, many=True),
         default=(
             Butterworth(order=2, cutoff_hz=(0.3, 0.67), band="highpass"),
@@ -51,7 +53,7 @@ class Chain(KernelSet):
 
     def check(self) -> None:
         if any(map(_has_tap_bounds, self.stages)):
-            raise InputError("Stages: per-tap bounds cannot be a stage of a chain.", setting="stages")
+            raise InputError("Per-tap bounds cannot be a stage of a chain.", setting="stages")
 
     def label(self) -> str:
         return ", then ".join(map(_bracketed, self.stages))
@@ -68,6 +70,21 @@ class Chain(KernelSet):
     def require_rate(self, fs: float, channel: str = "The signal") -> None:
         for stage in self.stages:
             stage.require_rate(fs, channel)
+
+
+def recast(kernels: KernelSet, kind: type[KernelSet]) -> KernelSet:
+    """A set of another kind that keeps the band and its edges, or holds the whole set as its first part."""
+    shared = {
+        name: value for name, value in kernels.contents().items() if name in _SHARED & set(kind.described())
+    }
+    if kind is Elliptic and not isinstance(shared.get("order"), int):
+        shared.pop("order", None)  # Its high orders ring for a very long time.
+    try:
+        if kind is Union or kind is Chain:
+            return Union(sets=(kernels,)) if kind is Union else Chain(stages=(kernels,))
+        return kind(**shared)
+    except InputError:
+        return kind()
 
 
 def _bracketed(part: KernelSet) -> str:

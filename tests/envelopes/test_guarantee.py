@@ -120,6 +120,24 @@ def test_the_slack_covers_what_the_spline_misses(kernels):
         assert -found.fun / 1e4 <= tight.slack / 2
 
 
+@pytest.mark.parametrize(("high", "low"), [("zero", "zero"), ("causal", "zero"), ("causal", "causal")])
+def test_a_chain_too_large_to_list_holds_its_members(high, low):
+    kernels = gc.Chain(
+        stages=(
+            gc.Butterworth(order=(1, 2), cutoff_hz=(0.2, 0.67), band="highpass", phase=high),
+            gc.Notch(phase=low),
+            gc.Butterworth(order=(2, 6), cutoff_hz=(40, 100), phase=low),
+        )
+    )
+    rng, tight = np.random.default_rng(4), design(kernels, FS)
+    assert isinstance(tight, Split) and not tight.enumerable
+    x = hard_signals(kernels, rng)
+    bands = [gc.envelope(x, kernels, FS), gc.Band(*tight.bounds(np.pad(x, tight.reach, "reflect")), None)]
+    for _ in range(15):
+        y = output(draw(kernels, rng), x, FS, tight.reach)
+        assert all((band.lower <= y).all() and (y <= band.upper).all() for band in bands)
+
+
 def test_a_chain_is_split_where_its_stages_vary_at_different_frequencies():
     assert isinstance(design(gc.Chain(), 360), Split)
     overlapping = gc.Chain(stages=(gc.Notch(), gc.Butterworth(order=2, cutoff_hz=(40, 60))))

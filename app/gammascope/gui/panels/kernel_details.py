@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 
-from gammacore.analyses.envelope import FilterEnvelope, Filtering, widths
+from gammacore.analyses.envelope import FilterEnvelope, widths
 from gammacore.analyses.envelope_curves import CURVES
 from gammacore.envelopes import METHODS
 from gammacore.errors import InputError
@@ -51,11 +51,13 @@ class KernelDetails(QWidget):
             combo.activated.connect(self._request)
 
         self.table = QWidget()
-        grid = QGridLayout(self.table, verticalSpacing=0)
+        grid = QGridLayout(self.table)
+        grid.setVerticalSpacing(0)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(self.scope, 0, 0)
         grid.setColumnMinimumWidth(0, 128)
-        self.headings = [_figure(grid, 0, column, muted=True) for column in (1, 2)]
+        for index, heading in enumerate(("mean", "largest"), 1):
+            _figure(grid, 0, index, muted=True).setText(heading)
         self.cells = {
             method: [_figure(grid, row, column) for column in range(3)]
             for row, method in enumerate(METHODS, 1)
@@ -63,7 +65,8 @@ class KernelDetails(QWidget):
         choices = QHBoxLayout()
         choices.addWidget(self.which, stretch=3)
         choices.addWidget(self.channel, stretch=2)
-        column = QVBoxLayout(self, spacing=3)
+        column = QVBoxLayout(self)
+        column.setSpacing(3)
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(choices)
         column.addWidget(self.plot)
@@ -123,7 +126,7 @@ class KernelDetails(QWidget):
             return
         self._measured = wanted
         self.table.setVisible(bool(envelopes))
-        if not (envelopes and recording and result and isinstance(result.analysis, Filtering)):
+        if not (envelopes and recording and result):
             self._bench.jobs.cancel("band widths")
             return
         record = recording.under(result.montage)
@@ -135,10 +138,9 @@ class KernelDetails(QWidget):
                 one.method: widths(one.band(record), *window, part) for one, part in progress.each(envelopes)
             }
 
-        for label, heading in zip(self.headings, ("mean", "largest"), strict=True):
-            label.setText(heading)
-        self._show({one.method: () for one in envelopes}, channel.unit)
         long = window[1] - window[0] > _LONG_PAGE_S * channel.fs
+        if long or not self.cells[envelopes[0].method][1].text():
+            self._show({one.method: () for one in envelopes}, channel.unit)
         self._bench.jobs.start(
             "band widths",
             "Measuring widths" * long,

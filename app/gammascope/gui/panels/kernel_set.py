@@ -1,6 +1,8 @@
 """Choosing a set of filters. The selected envelope follows every change."""
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
@@ -9,10 +11,11 @@ from gammacore.analyses.envelope import Filtering, first_filtering
 from gammacore.domains import Number
 from gammacore.errors import InputError
 from gammacore.kernels import KernelSet
+from gammacore.kernels.combined import recast
 from gammacore.kernels.own import Taps
 from gammacore.project.model import Recording, Result
 from gammascope.gui.forms import SettingsForm
-from gammascope.gui.forms.editors import EDITORS
+from gammascope.gui.forms.editors import EDITORS, Editor
 from gammascope.gui.forms.form import ErrorLabel, NestedEditor, Row
 from gammascope.gui.panels.base import Panel, scrolling
 from gammascope.gui.panels.kernel_details import KernelDetails
@@ -96,7 +99,8 @@ class KernelSetPanel(Panel):
 
     def _lay_out(self) -> None:
         fields = QWidget()
-        column = QVBoxLayout(fields, spacing=5)
+        column = QVBoxLayout(fields)
+        column.setSpacing(5)
         column.setContentsMargins(0, 0, 2, 0)
         for widget in (self.presets, self.form, self.empty):
             column.addWidget(widget)
@@ -104,11 +108,12 @@ class KernelSetPanel(Panel):
         buttons = QHBoxLayout()
         buttons.addWidget(self.apply_button, stretch=3)
         buttons.addWidget(self.add_button, stretch=2)
-        whole = QVBoxLayout(self, spacing=4)
+        whole = QVBoxLayout(self)
+        whole.setSpacing(4)
         whole.setContentsMargins(6, 4, 4, 4)
         whole.addWidget(scrolling(fields), stretch=1)
-        for widget in (self.details, self.problem, self.slow_button):
-            whole.addWidget(widget)
+        for below in (self.details, self.problem, self.slow_button):
+            whole.addWidget(below)
         whole.addLayout(buttons)
 
     def _load(self, recording: Recording, result: Result | None) -> None:
@@ -149,10 +154,11 @@ class KernelSetPanel(Panel):
 
     def _dress(self) -> None:
         """Bring what surrounds the form's fields into step with them."""
-        try:
-            kernels = self.form.rows["kernels"].editor.value()
-        except InputError:
-            kernels = None
+        for editor in self.form.findChildren(NestedEditor):
+            if editor.property("kernels") is None:
+                editor.rebuilt.connect(partial(_carry_over, editor))
+            editor.setProperty("kernels", _valid(editor) or editor.property("kernels") or False)
+        kernels = _valid(self.form.rows["kernels"].editor)
         recording, chosen = self.document.recording, self.form.rows["channels"].editor.value()
         channels = recording.record.channels if recording else ()
         rates = {channel.name: channel.fs for channel in channels if not chosen or channel.name in chosen}
@@ -172,18 +178,31 @@ class KernelSetPanel(Panel):
             slider.moved.connect(lambda: self._submit(live=True))
             slider.released.connect(self._release)
         elif isinstance(row.editor, TapsEditor):
-            owner: QWidget | None = row
-            while owner and not isinstance(owner, NestedEditor):
-                owner = owner.parentWidget()
-            row.editor.file_wanted.connect(
-                lambda: choose_kernels(self.bench, lambda found: self._take(found, owner))
-            )
+            take = partial(self._take, editor=_enclosing(row))
+            row.editor.file_wanted.connect(lambda: choose_kernels(self.bench, take))
 
     def _release(self) -> None:
         if self._moved:
             self._submit()
         else:
             self._dress()
+
+
+def _enclosing(widget: QWidget | None) -> NestedEditor | None:
+    return widget if widget is None or isinstance(widget, NestedEditor) else _enclosing(widget.parentWidget())
+
+
+def _valid(editor: Editor) -> KernelSet | None:
+    with suppress(InputError):
+        kernels: KernelSet = editor.value()
+        return kernels
+    return None
+
+
+def _carry_over(editor: NestedEditor) -> None:
+    """Another kind of set was chosen. It starts from the last one, not from its defaults."""
+    if last := editor.property("kernels"):
+        editor.form.set_value(recast(last, editor.form.kind))
 
 
 def _button(text: str, tip: str) -> QPushButton:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -97,8 +97,14 @@ class RangeSlider(QWidget):
             self._grip = None
             self.released.emit()
 
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and _steps(event):
+            event.accept()  # Otherwise the arrows would turn the page.
+            return True
+        return super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if steps := (event.key() == Qt.Key.Key_Right) - (event.key() == Qt.Key.Key_Left):
+        if steps := _steps(event):
             held = event.modifiers()
             upper, lower = (
                 held & Qt.KeyboardModifier.ShiftModifier,
@@ -122,6 +128,10 @@ class RangeSlider(QWidget):
     def _x(self, index: int) -> float:
         margin = _HANDLE + _NECK + 1
         return margin + index * (self.width() - 2 * margin) / max(len(self.stops) - 1, 1)
+
+
+def _steps(event: QKeyEvent) -> int:
+    return (event.key() == Qt.Key.Key_Right) - (event.key() == Qt.Key.Key_Left)
 
 
 class RowSlider(RangeSlider):
