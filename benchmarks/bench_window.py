@@ -170,11 +170,13 @@ def slider(scratch: Path) -> tuple[Work, None]:
     import gammacore as gc
 
     window = open_window(scratch, twelve_leads(1800))
-    bench, cutoffs = window.bench, iter(np.arange(45.0, 200, 0.37))
+    bench, cutoffs = window.bench, iter(np.arange(45.0, 200, 0.037))
     bench.page.show(100, 10)
 
     def move(_: int) -> None:
-        analysis = gc.Filtering(kernels=gc.Butterworth(order=(1, 13), cutoff_hz=(35, next(cutoffs))))
+        analysis = gc.Filtering(
+            kernels=gc.Butterworth(order=(1, 13), cutoff_hz=(35, next(cutoffs))), plots=False
+        )
         bench.run(analysis, replacing=bench.document.selected, live=True)
         wait(lambda: not bench.jobs.running(analysis.command) and page_is_ready(window))
         window.viewer.view.repaint()

@@ -75,6 +75,8 @@ def array_digest(array: NDArray[Any]) -> str:
 def encode(item: object, put_array: Callable[[NDArray[Any]], Any] = np.ndarray.tolist) -> Any:
     """The saved form of a value, ready for JSON. `put_array` stores an array and returns its key."""
     match item:
+        case None | str() | int() | float():
+            return item
         case Value():
             fields = {name: encode(value, put_array) for name, value in item.contents().items()}
             return {"type": type(item).__name__, **fields}
@@ -86,8 +88,6 @@ def encode(item: object, put_array: Callable[[NDArray[Any]], Any] = np.ndarray.t
             return {"array": put_array(item)}
         case np.generic():
             return item.item()
-        case None | str() | int() | float():
-            return item
     raise TypeError(f"A value cannot hold a {type(item).__name__}")
 
 

@@ -24,6 +24,7 @@ UNUSED_FILES = re.compile(
     | plugins/(egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations|wayland-graphics)
     | platforms/(lib)?q(eglfs|linuxfb|minimal|vkkhr|vnc)
     | platformthemes/libqgtk | imageformats/(lib)?q(gif|jpeg|pdf|tga|tiff|wbmp|webp)
+    | _highspy/_(core|highs_options)\. | pyqtgraph/(icons/peegee|colors/maps/(CET|PAL))
     | pydicom/data/(test|charset)_files
     """,
     re.VERBOSE,
@@ -43,7 +44,7 @@ analysis = Analysis(
     # Commands and formats are imported by name.
     hiddenimports=collect_submodules("gammacore") + collect_submodules("gammascope"),
     excludes=UNUSED_MODULES,
-    runtime_hooks=[str(ROOT / "packaging/without_opengl.py")],
+    runtime_hooks=[str(ROOT / "packaging/placeholders.py")],
     optimize=2,
     # Numba's cache needs the source of what it compiles.
     module_collection_mode={"gammacore": "pyz+py"},

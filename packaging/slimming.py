@@ -18,7 +18,9 @@ def slim(application: Path) -> None:
     for library in libraries:
         if library.name.startswith("libicudata"):
             _trim_icu_data(library)
-    subprocess.run(["strip", "--strip-unneeded", *libraries], check=True)
+    # The libraries that wheels vendor have been patched, and no longer load if they are stripped.
+    own = [library for library in libraries if not library.parent.name.endswith(".libs")]
+    subprocess.run(["strip", "--strip-unneeded", *own], check=True)
     _link_copies(libraries)
 
 

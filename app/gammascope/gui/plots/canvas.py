@@ -13,14 +13,26 @@ from gammascope.gui.text import number_text, rich_text
 from gammascope.gui.theme import hairline, theme, translucent
 
 
+class Axis(pg.AxisItem):  # type: ignore[misc]
+    """Plain numbers with no prefix, and on a logarithmic scale only as many as can be read."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side)
+        self.enableAutoSIPrefix(False)
+
+    def logTickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        leading = "125" if self.range[1] - self.range[0] < 3.5 else "1"
+        return [f"{10**value:g}" if f"{10**value:.0e}"[0] in leading else "" for value in values]
+
+
 class Canvas:
     def __init__(self) -> None:
-        self.widget = pg.PlotWidget(enableMenu=False)
+        self.widget = pg.PlotWidget(
+            enableMenu=False, axisItems={side: Axis(side) for side in ("left", "bottom")}
+        )
         self.plot = self.widget.getPlotItem()
         self._legend = self.plot.addLegend(offset=(-4, 4), verSpacing=-6)
         self._map: HeatMap | None = None
-        for side in ("left", "bottom"):
-            self.plot.getAxis(side).enableAutoSIPrefix(False)
 
     def draw(self, curve: Curve) -> None:
         colours = theme()
@@ -65,7 +77,12 @@ class Canvas:
 
     def _draw_line(self, curve: Curve, line: Line, colour: str) -> None:
         x, y = _scaled(line.x, curve.log_x), _scaled(line.y, curve.log_y)
-        if line.style == "bars":
+        if (heat := self._map) is not None:
+            i, j = (
+                np.interp(at, values, np.arange(len(values))) for at, values in ((x, heat.x), (y, heat.y))
+            )
+            item = pg.ScatterPlotItem(i, j, size=7, brush="#ffffff", pen="#000000")
+        elif line.style == "bars":
             width = 0.8 * (np.diff(x).min() if len(x) > 1 else 1.0)
             item = pg.BarGraphItem(
                 x=x, height=y, width=width, brush=translucent(colour, 0.7), pen=pg.mkPen(None)
@@ -114,7 +131,9 @@ class Canvas:
         image.setRect(QRectF(-0.5, -0.5, *z.shape))
         self.plot.addItem(image)
         i, j = np.unravel_index(np.nanargmin(z), z.shape)
-        self.plot.addItem(pg.ScatterPlotItem([i], [j], size=11, pen=pg.mkPen("#000000", width=2), brush=None))
+        ring = pg.ScatterPlotItem([i], [j], size=13, pen=pg.mkPen("#d55e00", width=2), brush=None)
+        self.plot.addItem(ring)
+        self._legend.addItem(ring, "Least (brighter is less)")
 
 
 def _first_of_a_family(line: Line, curve: Curve) -> bool:
