@@ -24,6 +24,7 @@ _WORKING_RATE_HZ = 120.0
 _BLOCK_S = 600.0
 _CONTEXT_S = 40.0
 _SHORTEST_RUN_S = 0.5
+_QRS_S = 0.1
 _REFRACTORY_S = 0.2
 _T_WAVE_S = 0.36
 _TILE_S = 2.0
@@ -32,6 +33,8 @@ _SURE, _POSSIBLE = 0.45, 0.2
 """Shares of the usual QRS amplitude: above the first is a beat, above the second if one is missing there."""
 _CONTRAST = 3.2
 """How far the usual QRS must stand above the quiet between beats. White noise reaches about 2.5."""
+_REGULAR_CONTRAST, _REGULAR = 1.3, 0.6
+"""A fast run of wide complexes leaves little quiet, but unlike noise it repeats itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,9 +104,10 @@ def _in_run(x: Samples, fs: float, step: int) -> Indices:
     rate = fs / step
     end = len(x) // step * step
     coarse = sum((x[phase:end:step] for phase in range(1, step)), x[:end:step]) - step * x[0]
-    amplitude = _qrs_amplitude(coarse, rate)
+    band = _qrs_band(coarse, rate)
+    amplitude = np.sqrt(np.maximum(_moving_mean(band * band, round(_QRS_S / 2 * rate)), 0))
     peaks = _peaks(amplitude, round(_REFRACTORY_S * rate))
-    strength = amplitude[peaks] / _usual_amplitude(amplitude, round(_TILE_S * rate), peaks)
+    strength = amplitude[peaks] / _usual_amplitude(band, amplitude, round(_TILE_S * rate), peaks)
     chosen = peaks[_choose(peaks / rate, strength)]
     return _largest_deflections(x, chosen * step + step // 2, fs)
 
@@ -114,12 +118,11 @@ def _moving_mean(x: Samples, half_width: int) -> Samples:
     return np.asarray((total[width:] - total[:-width]) / width)
 
 
-def _qrs_amplitude(x: Samples, rate: float) -> Samples:
-    """The root mean square, over a QRS complex's length, of the signal between about 8 and 25 Hz."""
-    narrow, wide, qrs = (max(round(half_s * rate), 1) for half_s in (0.008, 0.025, 0.05))
+def _qrs_band(x: Samples, rate: float) -> Samples:
+    """The signal between about 8 and 25 Hz."""
+    narrow, wide = (max(round(half_s * rate), 1) for half_s in (0.008, 0.025))
     smooth = _moving_mean(x, narrow) if rate > 80 else x
-    band = smooth - _moving_mean(_moving_mean(smooth, wide), wide)
-    return np.sqrt(np.maximum(_moving_mean(band * band, qrs), 0))
+    return smooth - _moving_mean(_moving_mean(smooth, wide), wide)
 
 
 def _peaks(amplitude: Samples, reach: int) -> Indices:
@@ -142,14 +145,33 @@ def _moving_median(x: Samples, half_width: int) -> Samples:
     return np.sort(sliding_window_view(mirrored, 2 * half_width + 1))[:, half_width]
 
 
-def _usual_amplitude(amplitude: Samples, tile: int, at: Indices) -> Samples:
+def _usual_amplitude(band: Samples, amplitude: Samples, tile: int, at: Indices) -> Samples:
     """The amplitude of the beats near each of some samples; infinite where nothing stands out."""
     tile = min(tile, len(amplitude))
-    tiles = np.sort(np.pad(amplitude, (0, -len(amplitude) % tile), "reflect").reshape(-1, tile))
-    usual, quiet = _moving_median(tiles[:, -1], 3), _moving_median(tiles[:, tile // 5], 3)
+    tiles = _tiled(amplitude, tile)
+    ranked = np.sort(tiles)
+    usual, quiet = _moving_median(ranked[:, -1], 3), _moving_median(ranked[:, tile // 5], 3)
+    beating = usual > _CONTRAST * quiet
+    if not beating.all():
+        waves = _tiled(band, tile)
+        smooth = np.diff(waves).std(axis=1) < waves.std(axis=1)  # Mains hum repeats too, but is not smooth.
+        regular = _moving_median(smooth * _regularity(tiles), 3) > _REGULAR
+        beating |= regular & (usual > _REGULAR_CONTRAST * quiet)
     # In a long pause the largest thing nearby is a P wave or noise, which only a wider view reveals.
-    floor = np.maximum(0.6 * _moving_median(tiles[:, -1], 15), 1e-6 * amplitude.max())
-    return np.where(usual > _CONTRAST * quiet, np.maximum(usual, floor), np.inf)[at // tile]
+    floor = np.maximum(0.6 * _moving_median(ranked[:, -1], 15), 1e-6 * amplitude.max())
+    return np.where(beating, np.maximum(usual, floor), np.inf)[at // tile]
+
+
+def _tiled(x: Samples, tile: int) -> Samples:
+    return np.pad(x, (0, -len(x) % tile), "reflect").reshape(-1, tile)
+
+
+def _regularity(tiles: Samples) -> Samples:
+    """Each tile's highest autocorrelation at a lag of a tenth to a quarter of it: 120 to 300 per minute."""
+    length = tiles.shape[1]
+    power = np.abs(np.fft.rfft(tiles - tiles.mean(axis=1, keepdims=True), 2 * length)) ** 2
+    correlation = np.fft.irfft(power)
+    return np.asarray(correlation[:, length // 10 : length // 4].max(axis=1) / (correlation[:, 0] + 1e-300))
 
 
 def _choose(time_s: Samples, strength: Samples) -> Indices:

@@ -73,6 +73,20 @@ def test_a_small_beat_is_found_where_the_rhythm_misses_one():
     np.testing.assert_allclose(beats(x, FS), times * FS, atol=1)
 
 
+@pytest.mark.parametrize("bpm", [150, 200, 220, 250])
+def test_a_fast_run_of_wide_complexes_is_not_taken_for_noise(bpm):
+    phase_s = np.arange(60 * FS) / FS % (60 / bpm)
+    x = np.exp(-(((phase_s - 0.1) / 0.035) ** 2)) - 0.5 * np.exp(-(((phase_s - 0.19) / 0.04) ** 2))
+    assert len(beats(x + np.random.default_rng(0).normal(0, 0.01, len(x)), FS)) == pytest.approx(bpm, abs=1)
+
+
+@pytest.mark.parametrize("hum_hz", [50, 60, 59.9])
+@pytest.mark.parametrize("noise", [0, 0.1, 1])
+def test_mains_hum_holds_no_beats(hum_hz, noise):
+    hum = np.sin(2 * np.pi * hum_hz * np.arange(60 * FS) / FS)
+    assert beats(hum + np.random.default_rng(0).normal(0, noise, len(hum)), FS).tolist() == []
+
+
 def test_detection_can_be_cancelled():
     progress = Progress(lambda fraction, _: fraction > 0 and progress.cancel())
     with pytest.raises(Cancelled):
