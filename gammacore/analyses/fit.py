@@ -16,7 +16,7 @@ from gammacore.gamma.delays import best_delay, strongest_lag
 from gammacore.gamma.diagnostics import interval
 from gammacore.gamma.estimator import Fit
 from gammacore.progress import SILENT, Progress
-from gammacore.results import Output
+from gammacore.results import Output, Table
 from gammacore.settings import Nested, setting
 from gammacore.signals import Channel, Record
 
@@ -68,14 +68,14 @@ class Fitting(Analysis):
         help="How the weights are found. The SVM resists outliers.",
     )
     horizon: int = setting(
-        "Look ahead",
+        "Ahead",
         Number(1, 1000, integer=True),
         default=1,
         unit="samples",
         help="How far ahead each sample is predicted.",
     )
     delay: int | None = setting(
-        "Input delay",
+        "Delay",
         Number(-MAX_DELAY, MAX_DELAY, integer=True),
         default=None,
         blank="automatic",
@@ -95,7 +95,7 @@ class Fitting(Analysis):
         help="How far to run on by feeding predictions back, from the test range's start and past the end.",
     )
     coverage: float = setting(
-        "Interval coverage",
+        "Coverage",
         Number(0, 100, exclusive=True),
         default=95.0,
         unit="%",
@@ -110,13 +110,36 @@ class Fitting(Analysis):
         help="Also train the other kinds of model on the same ranges.",
     )
 
+    picked_order: int | None = setting(
+        "Picked order",
+        Number(1, integer=True),
+        default=None,
+        blank="the search's choice",
+        advanced=True,
+        help="With a picked μ, the point of the error map to use in place of the search's choice.",
+    )
+    picked_mu: float | None = setting(
+        "Picked μ",
+        Number(0, 2, exclusive=True),
+        default=None,
+        blank="the search's choice",
+        advanced=True,
+        help="The μ that goes with the picked order.",
+    )
+
+    def check(self) -> None:
+        if (self.picked_order is None) != (self.picked_mu is None):
+            raise InputError("Pick both an order and a μ, or neither.", "picked_order")
+
     @property
     def job(self) -> Task:
         """The task, as given or as the channels imply."""
         return self.task or ("identify" if self.target and set(self.sources) - {self.target} else "predict")
 
     def unused(self) -> frozenset[str]:
-        return frozenset({"delay"} if self.job == "predict" else {"horizon", "forecast"})
+        if self.job != "predict":
+            return frozenset({"horizon", "forecast"})
+        return frozenset({"delay", "sources"} if self.target and not self.sources else {"delay"})
 
     def inputs(self, record: Record) -> tuple[str, ...]:
         target, sources = self._channels(record)
@@ -173,12 +196,19 @@ class Fitting(Analysis):
             model,
             *fit_report.signals(model, record, self.forecast, ranges_s[2][0]),
             *_marks(model),
-            *([spread] if len(rivals) > 1 else []),
+            *([spread] if len(rivals) > 1 and not self.picked_order else []),
             fit_report.outlying(model, record, [training, validation, test], progress),
             examination.details(fit),
             *fit_curves.error_map(fit, target.unit),
             *fit_curves.of_model(model),
             *fit_curves.of_residual(examination),
+        )
+
+    def headline(self, summary: Table) -> Table:
+        """The scores, less the particulars of each model."""
+        width = summary.columns.index("μ") + 1
+        return summary.replace(
+            columns=summary.columns[:width], rows=tuple(row[:width] for row in summary.rows)
         )
 
     def _channels(self, record: Record) -> tuple[Channel, list[Channel]]:
@@ -189,7 +219,7 @@ class Fitting(Analysis):
             target = record.channel(self.target) if self.target else (sources or record.channels)[0]
             if set(sources) - {target}:
                 raise InputError(
-                    "A signal is predicted from its own past: identify a system to use other inputs.",
+                    "A signal is predicted from its own past. To use other inputs, identify a system.",
                     "sources",
                 )
             return target, [target]
@@ -213,7 +243,7 @@ class Fitting(Analysis):
         sent = lesson.y[slice(*lesson.training)]
         if len(levels := np.unique(sent[np.isfinite(sent)])) > _MOST_SYMBOLS:
             raise InputError(
-                f"{target.name} takes {len(levels)} values, so it cannot be the symbols sent (at most {_MOST_SYMBOLS}).",
+                f"{target.name} takes over {_MOST_SYMBOLS} values, so it cannot be the symbols sent.",
                 "target",
             )
         return tuple(levels.tolist())
@@ -225,16 +255,15 @@ class Fitting(Analysis):
             return self.delay
         lag = strongest_lag(lesson.x[slice(*lesson.training)], lesson.y[slice(*lesson.training)])
         if self.job == "identify":
-            delays = [
-                0,
-                *(lag - early for early in (8, 2) if lag > 12),
-            ]  # A system cannot answer before it is asked.
+            # A system cannot answer before it is asked, and the taps themselves span a short dead time.
+            delays = [0, lag - 8, lag - 2] if lag > 12 else [0]
         else:
-            delays = [0, *(lag - early for early in (0, 2, 4, 8))]
+            delays = [0, *(lag - early for early in (0, 1, 2, 3, 5, 8))]
         return best_delay(lesson.x, lesson.y, lesson.training, lesson.validation, delays, progress)
 
     def _fits(self, lesson: Lesson, delay: int, progress: Progress) -> Iterator[tuple[str, Fit]]:
         y = None if self.job == "predict" else lesson.y
+        pick = (self.picked_order, self.picked_mu) if self.picked_order and self.picked_mu else None
         for estimator, part in progress.each(self._estimators()):
             chief = estimator is self.estimator
             if progress.stopped and not chief:
@@ -245,6 +274,7 @@ class Fitting(Analysis):
                 training=lesson.training,
                 validation=lesson.validation,
                 delay=delay,
+                pick=pick if chief else None,
                 progress=part,
             )
             yield estimator.label, fit

@@ -30,7 +30,7 @@ def error_map(fit: Fit, unit: str) -> Iterator[Curve]:
     orders, mus = np.array(search.orders, np.float64), np.array(search.mus)
     errors = np.maximum(search.error_map(), 1e-16) * fit.problem.y.scale
     label = _with_unit("Mean absolute validation error", unit)
-    note = "The simplest model that validation cannot tell from the best is chosen."
+    note = "The dot is the model in use."
     if min(errors.shape) > 1:
         point = Line(name="Chosen", x=np.array([float(chosen.order)]), y=np.array([chosen.mu]), style="dots")
         heat = HeatMap(name=f"log₁₀ {label[0].lower()}{label[1:]}", x=orders, y=mus, z=np.log10(errors))
@@ -39,7 +39,7 @@ def error_map(fit: Fit, unit: str) -> Iterator[Curve]:
             x_label="Order",
             y_label="μ",
             series=(heat, point),
-            note=f"{note} Click to train another.",
+            note=f"{note} Click a cell to use that one instead.",
         )
     else:
         axis, x, at = ("Order", orders, chosen.order) if len(orders) > 1 else ("μ", mus, chosen.mu)
@@ -88,7 +88,7 @@ def of_residual(examination: Examination) -> Iterator[Curve]:
         yield Curve(
             name="Error against horizon",
             x_label="Samples ahead",
-            y_label="log₁₀ normalised RMSE",
+            y_label="log₁₀ NRMSE",
             series=tuple(
                 Line(
                     name=name,
@@ -98,7 +98,7 @@ def of_residual(examination: Examination) -> Iterator[Curve]:
                 )
                 for name, y in errors.items()
             ),
-            note=f"Predictions are fed back. 0 is no better than the mean. {examination.stability}.",
+            note=f"RMSE over the signal's deviation, with predictions fed back: 0 is no better than the mean. {examination.stability}.",
         )
 
 
@@ -111,7 +111,7 @@ def _histogram(examination: Examination) -> Curve:
     loss = fitted.certificate.loss(x / scale) if fitted.certificate else x * x
     series = [
         Line(name="Residuals", x=(edges[1:] + edges[:-1]) / 2, y=shares, style="bars"),
-        Line(name="Loss (to scale)", x=x, y=loss * shares.max() / (loss.max() or 1.0)),
+        Line(name="Loss (rescaled)", x=x, y=loss * shares.max() / (loss.max() or 1.0)),
     ]
     if (solved := fitted.certificate) and (
         knee := (solved.epsilon + solved.delta * solved.C) * scale

@@ -99,7 +99,8 @@ class ChannelModel(Model):
                 ]
             formula = f"(1 + a·b)^{kernel.degree}" if kernel.degree else "exp(−‖a − b‖² / 2)"
             table.append(("polynomial degree (0 for RBF)", "", None, None, kernel.degree))
-            note += f"y[n] = intercept + Σ weight·{formula}, for a = (taps at n − delay − centre) / scale and each landmark b."
+            note += f"y[n] = intercept + Σ weight·{formula} over the landmarks b, "
+            note += "where a = (xⁱ[n − delay] − centre) / scale."
         else:
             for name, weights in zip(names, np.atleast_2d(model.weights), strict=True):
                 table += [("weight", name, tap, None, float(v)) for tap, v in enumerate(weights, 1)]

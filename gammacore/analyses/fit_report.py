@@ -73,14 +73,14 @@ def signals(
 
 
 def outlying(model: ChannelModel, record: Record, windows: Sequence[Window], progress: Progress) -> Events:
-    """The stretches whose residual is furthest outside the prediction interval: beyond three times its reach."""
+    """The stretches with the largest residuals, if four times beyond the prediction interval."""
     wiring = model.wire(record)
-    threshold, fs = 3 * wiring.gain * max(map(abs, model.interval)), wiring.target.fs
+    threshold, fs = 4 * wiring.gain * max(map(abs, model.interval)), wiring.target.fs
     if solved := model.fitted.certificate:
         # Where outliers are common they widen the interval, but not the loss's knee.
         knee = (solved.epsilon + solved.delta * solved.C) * model.fitted.target_scale * wiring.gain
         threshold = min(threshold, 10 * knee)
-    found = []
+    found: list[tuple[float, int, int]] = []
     for start, stop in (span for window in windows for span in spans(*window, 1 << 20)):
         progress.check()
         residual = wiring.residual(start, stop)
@@ -189,7 +189,8 @@ class Examination:
         if not model.kernel.degree:
             return "Bounded: an RBF model's output cannot grow without limit"
         errors = self.horizon_errors.get(self.model.name, np.empty(0))
-        return f"{'No forecast' if (errors < 3).all() else 'Unstable: a forecast'} diverged in {len(errors)} steps"
+        verdict = "No forecast" if (errors < 3).all() else "Unstable: a forecast"
+        return f"{verdict} diverged in {len(errors)} steps"
 
     def details(self, fit: Fit | None = None) -> Table:
         model, fitted, unit = self.model, self.model.fitted, self.wiring.target.unit
@@ -201,7 +202,9 @@ class Examination:
         }
         if model.task == "predict":
             facts["Predictions fed back"] = self.stability
-        facts["Look ahead" if model.task == "predict" else "Input delay"] = f"{fitted.delay} samples"
+        facts["Predicts ahead by" if model.task == "predict" else "Input delay"] = (
+            f"{fitted.delay} sample{'s' * (abs(fitted.delay) != 1)}"
+        )
         for port in model.sources:
             if port.fs != model.target.fs:
                 facts[f"Alignment of {port.name}"] = f"Resampled from {port.fs:g} to {model.target.fs:g} Hz"

@@ -43,11 +43,7 @@ def split(signal: Signal, given: Sequence[Interval | None]) -> list[Window]:
         total = sum(shares.values())
         length = min(stop - start, AUTOMATIC_SAMPLES * total // sum(_SHARES))
         if length < total:
-            cause = (
-                "The ranges given leave"
-                if windows
-                else f"{signal.name} is too short: {signal.n_samples} samples leave"
-            )
+            cause = "The ranges given leave" if windows else f"{signal.name} is too short, and leaves"
             raise InputError(
                 f"{cause} no room for a {list(shares)[-1]} range.", f"{next(iter(windows), 'training')}_s"
             )
@@ -93,8 +89,8 @@ class Lesson:
         channels = [target, *(aligned(source, target.fs) for source in sources if source is not target)]
         if second[1] * len(channels) > MAX_VALUES:
             raise InputError(
-                f"The training and validation ranges hold {second[1] * len(channels):,} values, and the limit "
-                f"is {MAX_VALUES:,}. Choose shorter ranges.",
+                f"The training and validation ranges hold {second[1] * len(channels):,} values, and the "
+                f"limit is {MAX_VALUES:,}. Choose shorter ranges.",
                 "training_s",
             )
         values = np.full((len(channels), second[1]), np.nan)

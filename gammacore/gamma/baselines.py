@@ -57,10 +57,11 @@ def _least_squares(
     for (start, stop), _ in progress.each(spans(0, len(y), max(2048, 8 * k))):
         where = rows.part(problem.training, rows.between(start, stop)) - problem.delay
         block = np.vstack([memory.read(where, float(problem.intercept)), y[start:stop]])
-        factor = np.linalg.qr(np.hstack([factor.T, block]).T, mode="r")
+        factor = np.asarray(np.linalg.qr(np.hstack([factor.T, block]).T, mode="r"))
     weights = np.zeros((len(orders), k))
     for row, size in zip(weights, map(problem.size, orders), strict=True):
-        row[:size] = np.linalg.lstsq(factor[:size, :size], factor[:size, -1], rcond=1e-13)[0]
+        used = slice(int(not problem.intercept), size)
+        row[used] = np.linalg.lstsq(factor[:size, used], factor[:size, -1], rcond=1e-13)[0]
     return weights
 
 

@@ -52,9 +52,9 @@ def correlation(first: Samples, second: Samples, lags: int) -> Samples:
 
 
 def independence_band(first: Samples, second: Samples, lags: int) -> float:
-    """The size that 99% of cross-correlations stay under if the signals are unrelated (Bartlett's formula)."""
+    """The size that 99% of cross-correlations stay under for unrelated signals (Bartlett's formula)."""
     colour = correlation(first, first, lags) @ correlation(second, second, lags)
-    return white_band(first) * math.sqrt(max(colour, 0.0))
+    return white_band(first) * math.sqrt(max(float(colour), 0.0))
 
 
 def white_band(residual: Samples) -> float:
@@ -86,7 +86,7 @@ def interval(residual: Samples, coverage: float) -> tuple[float, float]:
 
 
 def outlying_stretches(residual: Samples, threshold: float, join: int, most: int) -> tuple[Indices, Samples]:
-    """The worst runs beyond the threshold, joined across up to `join` samples, and each one's largest size."""
+    """The worst runs beyond the threshold, joined across up to `join` samples, and each one's peak."""
     size = np.nan_to_num(np.abs(residual))
     found = runs(size > threshold)
     if not len(found):

@@ -23,6 +23,7 @@ from gammacore.values import Samples
 
 MAX_ORDER = 512
 MAX_WEIGHTS = 2048
+_AUTOMATIC_WEIGHTS = 256
 _MOST_RIVALS = 24
 
 
@@ -56,7 +57,7 @@ class Estimator(Settings, ABC):
         Number(1, MAX_ORDER, integer=True, spread=True),
         default=None,
         blank="automatic",
-        help="How many taps each input has. Give one number, or a range such as 1:32 to search.",
+        help="How many taps each input has. A range, such as 1:32, is searched.",
     )
     standardise: bool = setting(
         "Standardise",
@@ -108,12 +109,16 @@ class Estimator(Settings, ABC):
         training: Window | None = None,
         validation: Window | None = None,
         delay: int | None = None,
+        pick: tuple[int, float] | None = None,
         progress: Progress = SILENT,
     ) -> Fit:
-        """Like `fit`, with the search kept. Given `validation` samples, the weights never learn from them."""
+        """Like `fit`, with the search kept. Given `validation` samples, the weights never learn from them.
+
+        `pick` is an order and μ on the search's grid, to use in place of its own choice.
+        """
         mus, options, effort = self._mus(), self._options(), self._effort()
         problem, orders = self._start(Problem.of(x, y, delay, training, validation, self.intercept), mus)
-        searches = max(map(len, (orders, mus, *options.values()))) > 1
+        searches = len(orders) > 1 or any(len(values) > 1 for values in (mus, *options.values()))
         _refuse_unfit(problem, orders, mus, searches, held_out=validation is None)
         problem = problem.standardised(self.standardise)
         tuning = {name: values[0] for name, values in options.items()}
@@ -136,6 +141,7 @@ class Estimator(Settings, ABC):
                 progress=progress.part(0.0, 0.85),
             )
             chosen = search.run()
+            chosen = search.choose(*pick) if pick else chosen
             progress.report(0.85, "Fitting")
             if self.burn_in is None:
                 problem = problem.settled_for(chosen.order, [chosen.mu])
@@ -167,16 +173,16 @@ class Estimator(Settings, ABC):
         """A chance to mend the signals before the search."""
         return problem, excerpt
 
-    def _orders(self, samples_per_input: int) -> list[int]:
+    def _orders(self, samples: int, inputs: int) -> list[int]:
         """The orders to try. Those that the samples could not determine are dropped, but for the lowest."""
         effort = self._effort()
         if isinstance(self.order, tuple):
             low, high = self.order
             few = high - low < effort.most_orders
             spread = range(low, high + 1) if few else np.geomspace(low, high, effort.most_orders).round()
-            orders, most = sorted({int(order) for order in spread}), samples_per_input // 3
+            orders, most = sorted({int(order) for order in spread}), samples // (3 * inputs)
         elif self.order is None:
-            orders, most = list(effort.orders), samples_per_input // 8
+            orders, most = list(effort.orders), min(samples // 8, _AUTOMATIC_WEIGHTS) // inputs
         else:
             return sorted(set(self.order)) if isinstance(self.order, list) else [self.order]
         return [order for order in orders if order <= most] or orders[:1]
@@ -185,7 +191,7 @@ class Estimator(Settings, ABC):
         """The problem with a start-up that all candidates share, and the orders to try."""
         problem = replace(problem, burn_in=self.burn_in or 0)
         available = rows.count(problem.training)
-        orders = self._orders(available // problem.inputs)
+        orders = self._orders(available, problem.inputs)
         if self.burn_in is not None:
             return problem, orders
         while True:
@@ -205,7 +211,7 @@ class GammaEstimator(Estimator, ABC):
         default=None,
         blank="automatic",
         help="1 is an ordinary delay line. Lower values remember further back, in less detail; higher ones "
-        "favour fast changes. Give one number, or a range such as 0.05:1 to search.",
+        "favour fast changes. A range, such as 0.05:1, is searched.",
     )
 
     def _mus(self) -> list[float]:

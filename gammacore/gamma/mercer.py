@@ -7,7 +7,7 @@ from gammacore.parallel import parallel_map, spans
 from gammacore.values import Indices, Samples, Value
 
 _POOL = 3000
-_NEGLIGIBLE = 1e-12
+_ROUNDING = 1e-12
 
 
 class TapKernel(Value):
@@ -32,19 +32,21 @@ class TapKernel(Value):
         return np.asarray(np.exp(exponent, out=exponent))
 
 
-def nystrom(taps: Samples, length: float, degree: int, rank: int) -> tuple[TapKernel, Samples]:
+def nystrom(
+    taps: Samples, length: float, degree: int, rank: int, negligible: float
+) -> tuple[TapKernel, Samples]:
     """At most `rank` landmarks among the columns, and the matrix that turns kernel values into features.
 
-    The features' inner products are the kernel's. They are exactly so, on these columns, unless the rank
-    runs out or there are too many columns to consider them all.
+    On these columns the features' inner products are the kernel's, but for a `negligible` share, unless the
+    rank runs out or there are too many columns to consider them all.
     """
     n = taps.shape[1]
     size = min(n, max(_POOL, rank), 8 * rank)
     pool = np.ascontiguousarray(taps[:, np.arange(size) * n // size])
     factor = np.zeros((min(rank, size), size))
-    chosen = _pivoted_cholesky(pool / length, degree, factor)
+    chosen = _pivoted_cholesky(pool / length, degree, max(negligible, _ROUNDING), factor)
     kernel = TapKernel(length=length, degree=degree, landmarks=np.ascontiguousarray(pool[:, chosen].T))
-    return kernel, np.linalg.inv(np.triu(factor[: len(chosen), chosen])).T
+    return kernel, np.asarray(np.linalg.inv(np.triu(factor[: len(chosen), chosen])).T, np.float64)
 
 
 def features(kernel: TapKernel, whitening: Samples, design: Samples) -> Samples:
@@ -61,7 +63,7 @@ def features(kernel: TapKernel, whitening: Samples, design: Samples) -> Samples:
 
 
 @vectorised
-def _pivoted_cholesky(points: Samples, degree: int, factor: Samples) -> Indices:
+def _pivoted_cholesky(points: Samples, degree: int, negligible: float, factor: Samples) -> Indices:
     """Each landmark is the point that those before it explain least. Fills a row of `factor` for each."""
     dimensions, n = points.shape
     norms, unexplained, whole = np.zeros(n), np.empty(n), np.empty(n)
@@ -72,7 +74,7 @@ def _pivoted_cholesky(points: Samples, degree: int, factor: Samples) -> Indices:
         unexplained[i] = whole[i] = (1 + norms[i]) ** degree
     chosen = np.empty(len(factor), np.int64)
     for m in range(len(factor)):
-        pivot, most = -1, _NEGLIGIBLE
+        pivot, most = -1, negligible
         for i in range(n):
             # The slack settles near-ties by position, so that rounding, and hence units, cannot.
             if unexplained[i] > most * whole[i] * 1.001:

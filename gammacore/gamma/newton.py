@@ -108,8 +108,7 @@ def path(
                 break
     for index, k in enumerate(sizes):
         for j in range(sizes[index - 1] if index else k, k):
-            for i in range(n):
-                column[i] = X[j, i] if counted[i] else 0.0
+            _keep(X[j], counted, column)
             project(X, column, gram[j, : j + 1])
         for _ in range(12):
             scales[index] = scale
@@ -166,18 +165,17 @@ def sweep(
         e[i] = y[i] - e[i]
     sums[0], sums[1], sums[2] = influence(e, loss, beta, quadratic)
     project(X, beta, pull)
-    near, found = np.empty(n + 1, np.int64), 0
-    if margin > 0:
-        for i in range(n):
-            excess = abs(e[i]) - epsilon
-            close = (abs(excess - delta * C) < margin) | ((epsilon > 0) & (abs(excess) < margin))
-            near[found] = i
-            found += close
-            quadratic[i] &= not close
+    close = np.empty(n, np.bool_)
+    for i in range(n):
+        excess = abs(e[i]) - epsilon
+        close[i] = (abs(excess - delta * C) < margin) | ((epsilon > 0) & (abs(excess) < margin))
+    for i in range(n):
+        quadratic[i] &= not close[i]
     regram(X, k, quadratic, counted, gram)
-    columns, targets = np.empty((k, found)), np.empty(found)
-    _gather(X, near[:found], columns)
-    for i in range(found):
+    near = _where(close)
+    columns, targets = np.empty((k, len(near))), np.empty(len(near))
+    _gather(X, near, columns)
+    for i in range(len(near)):
         targets[i] = y[near[i]]
     return columns, targets, pull, sums
 
@@ -204,7 +202,7 @@ def batch_errors(X: Samples, y: Samples, weights: Samples, batches: int) -> Samp
 
 @vectorised
 def influence(e: Samples, loss: Loss, beta: Samples, quadratic: Flags) -> tuple[float, int, int]:
-    """Fill in the dual variables β = L′(e). Returns Σ L(e) and the counts in the quadratic and linear zones."""
+    """Fill in the dual variables β = L′(e). Returns Σ L(e) and the quadratic and linear zones' counts."""
     epsilon, delta, C = loss
     knee, per_delta = delta * C, 1 / delta
     total, inside, beyond = 0.0, 0, 0
@@ -224,7 +222,7 @@ def influence(e: Samples, loss: Loss, beta: Samples, quadratic: Flags) -> tuple[
 def line_search(
     e: Samples, change: Samples, slope: float, curvature: float, loss: Loss, descent: float
 ) -> float:
-    """The t that minimises slope·t + curvature·t²/2 + Σ L(e − t·change), which falls at first by `descent`."""
+    """The t that minimises slope·t + curvature·t²/2 + Σ L(e − t·change), whose slope at 0 is −descent."""
     epsilon, delta, C = loss
     knee = delta * C
     low, high, t = 0.0, np.inf, 1.0
@@ -248,31 +246,48 @@ def line_search(
 @compiled
 def regram(X: Samples, k: int, wanted: Flags, counted: Flags, gram: Samples) -> int:
     """Make the lower triangle of `gram` that of the wanted samples. Returns how many came or went."""
-    n = len(wanted)
-    changed = _count_changes(wanted, counted)
-    if not changed:
-        return 0
-    panel, which = np.zeros((k + -k % 4, _PANEL)), np.empty(n + 1, np.int64)
-    for sign, joining in ((1.0, True), (-1.0, False)):
-        found = 0
+    n, changed = len(wanted), 0
+    panel, moving = np.zeros((k + -k % 4, _PANEL)), np.empty(n, np.bool_)
+    for sign, after, before in ((1.0, wanted, counted), (-1.0, counted, wanted)):
         for i in range(n):
-            which[found] = i
-            found += (wanted[i] == joining) & (counted[i] != joining)
-        for first in range(0, found, _PANEL):
-            width = min(_PANEL, found - first)
-            _gather(X[:k], which[first : first + width], panel)
+            moving[i] = after[i] > before[i]
+        which = _where(moving)
+        changed += len(which)
+        # When most samples move, blanking the others is quicker than picking them out.
+        blank = len(which) > n * (0.4 + k / 200)
+        for first in range(0, n if blank else len(which), _PANEL):
+            width = min(_PANEL, (n if blank else len(which)) - first)
+            if blank:
+                for j in range(k):
+                    _keep(X[j, first : first + width], moving[first : first + width], panel[j])
+            else:
+                _gather(X[:k], which[first : first + width], panel)
             _rank_update(panel, k, width, sign, gram)
     for i in range(n):
         counted[i] = wanted[i]
     return changed
 
 
-@vectorised
-def _count_changes(wanted: Flags, counted: Flags) -> int:
-    changed = 0
-    for i in range(len(wanted)):
-        changed += wanted[i] != counted[i]
-    return changed
+@compiled
+def _where(flags: Flags) -> Indices:
+    """`np.flatnonzero` without a branch for each flag, and quick through long stretches of False."""
+    which, found, whole = np.empty(len(flags) + 1, np.int64), 0, len(flags) // 8 * 8
+    words = flags[:whole].view(np.int64)
+    for word in range(len(words)):
+        if words[word] != 0:
+            for i in range(8 * word, 8 * word + 8):
+                which[np.uint64(found)] = i
+                found += flags[np.uint64(i)]
+    for i in range(whole, len(flags)):
+        which[found] = i
+        found += flags[i]
+    return which[:found]
+
+
+@compiled
+def _keep(values: Samples, flags: Flags, out: Samples) -> None:
+    for i in range(len(flags)):
+        out[i] = values[i] * flags[i]
 
 
 @compiled
@@ -285,7 +300,7 @@ def _gather(X: Samples, which: Indices, out: Samples) -> None:
 
 @vectorised
 def _rank_update(A: Samples, k: int, width: int, sign: float, gram: Samples) -> None:
-    """gram += sign·AAᵀ in tiles of 4 × 4, whose sums stay in registers. BLAS would start threads of its own."""
+    """gram += sign·AAᵀ in tiles of 4 × 4, whose sums stay in registers. BLAS would start its own threads."""
     for i in range(0, k, 4):
         for j in range(0, i + 1, 4):
             s00 = s01 = s02 = s03 = s10 = s11 = s12 = s13 = s20 = s21 = s22 = s23 = s30 = s31 = s32 = s33 = (
@@ -342,7 +357,7 @@ def project(X: Samples, v: Samples, out: Samples) -> None:
 
 @compiled
 def _factorise(prior: Samples, gram: Samples, delta: float, factor: Samples) -> None:
-    """The Cholesky factor of the Hessian. A pivot lost in rounding is raised, which only shortens the step."""
+    """The Hessian's Cholesky factor. A pivot lost in rounding is raised, which only shortens the step."""
     for i in range(len(factor)):
         row = factor[i]
         for j in range(i):

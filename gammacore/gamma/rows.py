@@ -19,18 +19,18 @@ def count(rows: Indices) -> int:
 def present(signals: Samples) -> Indices:
     """Where none of the signals, which are rows, is missing."""
     finite = np.isfinite(signals)
-    return between(0, signals.shape[1]) if finite.all() else runs(finite.all(axis=0))
+    return between(0, signals.shape[1]) if finite.all() else runs(np.asarray(finite.all(axis=0)))
 
 
 def settled(inputs: Indices, delay: int, burn_in: int) -> Indices:
     """The samples that can be estimated from these runs of input, less the first `burn_in` of each run."""
-    moved = inputs + np.array([max(burn_in, delay), delay])
+    moved: Indices = inputs + np.array([max(burn_in, delay), delay])
     return moved[moved[:, 1] > moved[:, 0]]
 
 
 def mask(rows: Indices, start: int, stop: int) -> np.typing.NDArray[np.bool_]:
     """Which of the samples from `start` to `stop` are in the set."""
-    lengths = np.diff(np.clip(rows.ravel(), start, stop), prepend=start, append=stop)
+    lengths = np.diff(np.r_[start, np.clip(rows.ravel(), start, stop), stop])
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
 
 
@@ -41,7 +41,7 @@ def common(first: Indices, second: Indices) -> Indices:
 def part(rows: Indices, ranks: Indices) -> Indices:
     """The members whose ranks in the set (0 for the earliest) lie in the runs `ranks`."""
     if len(rows) == 1:
-        return ranks + rows[0, 0]
+        return ranks + int(rows[0, 0])
     ends = np.cumsum(rows[:, 1] - rows[:, 0])
     offsets = rows[:, 1] - ends
     pieces, owner = _overlaps(rows - offsets[:, None], ranks)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ Tuning: TypeAlias = Mapping[str, float]
 """Values of the settings other than order and μ."""
 
 OPEN_MU = (0.01, 1.8)
+_ROUNDING = 1e-9
 _GOLDEN = (3 - math.sqrt(5)) / 2
 
 
@@ -57,17 +59,20 @@ class Trial:
     def rivals(self, best: "Trial") -> bool:
         """Whether validation cannot tell this from the best: two standard errors, batch against batch."""
         if self.score > 2 * best.score or self.score == math.inf:
-            return self.score < 1e-9
-        excess, n = self.errors - best.errors, len(self.errors)
-        mean = self.score - best.score
+            return self.score < _ROUNDING
+        excess, mean, n = self.errors - best.errors, self.score - best.score, len(self.errors)
         variance = max(float(excess @ excess) / n - mean**2, 0.0) / max(n - 1, 1)
-        return mean <= 2 * math.sqrt(variance) + 1e-9
+        if mean > 2 * math.sqrt(variance) + _ROUNDING:
+            return False
+        # That test alone would excuse a model that is far worse in a few batches and better in none.
+        return mean <= best.score / 10 + _ROUNDING or mean < 0.75 * float(np.abs(excess).mean())
 
     def beats(self, other: "Trial", share: float) -> bool:
         """Whether this is clearly better, and by enough to matter."""
         return self.score < (1 - share) * other.score and not other.rivals(self)
 
 
+Point: TypeAlias = tuple[float, list[int], Tuning]
 Scan: TypeAlias = Callable[[float, Sequence[int], Tuning], list[Trial]]
 """Fits each of the ascending orders at one μ."""
 
@@ -112,7 +117,7 @@ class Search:
         best = self._refine(self._tune(min(self.grid, key=_score), 0.6), 0.7)
         if best.tuning != self.grid[0].tuning:
             others = [order for order in self.orders if order != best.order]
-            rescanned = min([best, *self._try(best.mu, others, best.tuning, 0.75)], key=_score)
+            rescanned = min([best, *self._try([(best.mu, others, best.tuning)], self._at(0.75))], key=_score)
             best = best if rescanned is best else self._tune(rescanned, 0.8)
         self.chosen = self._simplest(best) if self.effort.simplest else best
         return self.chosen
@@ -135,36 +140,22 @@ class Search:
     def _scan_grid(self) -> None:
         tuning = {name: values[0] for name, values in self.options.items()}
         # The likeliest first, in case the search is stopped early.
-        first, *others = sorted(
-            (mu for mu in self.mus if self._allowed(mu, self.orders)), key=lambda mu: abs(mu - 0.7)
-        )
-
-        def scan(mu: float) -> list[Trial]:
-            if self.progress.stopped and mu != first:
-                return []
-            return self.scan(mu, self._allowed(mu, self.orders), tuning)
-
+        points = [(mu, self.orders, tuning) for mu in sorted(self.mus, key=lambda mu: abs(mu - 0.7))]
         self.progress.report(0.0, "Scanning order and μ")
-        self.grid = self._map(scan, [first, *others], self.progress.part(0.0, 0.6))
-        self.trials = list(self.grid)
+        self.grid = self._try(points, self.progress.part(0.0, 0.6))
 
     def _tune(self, best: Trial, done: float) -> Trial:
         for name, values in self.options.items():
-            self.progress.report(done, "Tuning")
-
-            def vary(value: float, name: str = name, base: Trial = best) -> list[Trial]:
-                return self._try(base.mu, [base.order], {**base.tuning, name: value}, done)
-
-            others = [value for value in values if value != best.tuning[name]]
-            winner = min([best, *self._map(vary, others, self.progress.part(done, done))], key=_score)
-            if winner.beats(best, self.effort.worthwhile):
+            others = [{**best.tuning, name: value} for value in values if value != best.tuning[name]]
+            trials = self._try([(best.mu, [best.order], tuning) for tuning in others], self._at(done))
+            if (winner := min([best, *trials], key=_score)).beats(best, self.effort.worthwhile):
                 best = winner
         return best
 
     def _best_of_order(self, order: int, tuning: Tuning) -> Trial:
         start = min((trial for trial in self.grid if trial.order == order), key=_score)
         if start.tuning != tuning:
-            start = next(iter(self._try(start.mu, [order], tuning, 0.9)), start)
+            start = next(iter(self._try([(start.mu, [order], tuning)], self._at(0.9))), start)
         return self._refine(start, 0.9)
 
     def _refine(self, best: Trial, done: float) -> Trial:
@@ -174,31 +165,39 @@ class Search:
         high = min((mu for mu in self.mus if mu > best.mu), default=best.mu)
         for _ in range(self.effort.refinements):
             mu = best.mu + _GOLDEN * ((high if high - best.mu > best.mu - low else low) - best.mu)
-            trial = next(iter(self._try(mu, [best.order], best.tuning, done)), None)
+            trial = next(iter(self._try([(mu, [best.order], best.tuning)], self._at(done))), None)
             if trial and trial.score < best.score:
                 best, mu = trial, best.mu
             low, high = (mu, high) if mu < best.mu else (low, mu)
         return best
 
-    def _try(self, mu: float, orders: Sequence[int], tuning: Tuning, done: float) -> list[Trial]:
-        self.progress.report(done, "Refining")
-        if self.progress.stopped or not (orders := self._allowed(mu, orders)):
-            return []
-        trials = self.scan(mu, orders, tuning)
+    def _try(self, points: Sequence[Point], progress: Progress) -> list[Trial]:
+        """Scan each point, less the orders that would overflow. Once stopped, one is enough."""
+        points = [
+            (mu, allowed, tuning)
+            for mu, orders, tuning in points
+            if (allowed := [order for order in orders if order <= deepest_order(mu)])
+        ]
+
+        def scan(point: Point) -> list[Trial]:
+            return [] if progress.stopped and (self.trials or point is not points[0]) else self.scan(*point)
+
+        if self.threaded:
+            found = parallel_map(scan, points, progress)
+        else:
+            found = [scan(point) for point, _ in progress.each(points)]
+        trials = list(chain.from_iterable(found))
         self.trials += trials
         return trials
 
-    def _map(
-        self, work: Callable[[float], list[Trial]], values: list[float], progress: Progress
-    ) -> list[Trial]:
-        if self.threaded:
-            return [trial for trials in parallel_map(work, values, progress) for trial in trials]
-        return [trial for value, _ in progress.each(values) for trial in work(value)]
+    def _at(self, done: float) -> Progress:
+        self.progress.report(done, "Refining")
+        return self.progress.part(done, done)
 
-    @staticmethod
-    def _allowed(mu: float, orders: Sequence[int]) -> list[int]:
-        deepest = deepest_order(mu)
-        return [order for order in orders if order <= deepest]
+    def choose(self, order: int, mu: float) -> Trial:
+        """Overrule the search with the nearest point of its grid."""
+        self.chosen = min(self.grid, key=lambda trial: (abs(trial.order - order), abs(trial.mu - mu)))
+        return self.chosen
 
     def error_map(self) -> Samples:
         """The grid's scores by order and μ, with NaN where none was tried."""

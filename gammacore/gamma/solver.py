@@ -1,8 +1,10 @@
 """One ε-Huber fit with its certificate, on a design held in memory or on a recording of any length."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +24,16 @@ _SECTION_SAMPLES = 1 << 19
 _MAX_SWEEPS = 60
 
 
+class _Survey(NamedTuple):
+    """What a pass over all the samples finds."""
+
+    pull: Samples
+    """Xβ."""
+    sums: Samples
+    gram: Samples
+    samples: int
+
+
 def solve(
     X: Samples, y: Samples, prior: Samples, loss: Loss, start: Samples | None = None
 ) -> tuple[Samples, Certificate]:
@@ -29,7 +41,8 @@ def solve(
     w = np.zeros(len(X)) if start is None else start.copy()
     e, counted, gram, steps = _descend(X, y, w, prior, np.zeros(len(w)), loss, _EXACT)
     _, _, pull, sums = newton.sweep(X, y, w, loss, 0.0, e, counted, gram)
-    return w, _certify(w, prior, loss, pull, sums, gram, len(y), steps)
+    survey = _Survey(pull, sums, gram, len(y))
+    return w, _certify(w, prior, loss, survey, lambda: _leeway(e[counted], loss).min(initial=np.inf), steps)
 
 
 def solve_taps(
@@ -43,43 +56,42 @@ def solve_taps(
     """
     y, prior = problem.training_target, problem.prior(problem.size(order))
     n, k = len(y), len(prior)
-    if n <= max(_DENSE_SAMPLES, 40 * k):
+    if n <= max(_DENSE_SAMPLES, 20 * k):
         return solve(problem.design(order, mu, problem.training), y, prior, loss, start)
 
     excerpt = rows.thinned(problem.training, max(int(np.sqrt(12 * n * k)) // 2, 10 * k))
     X, w = problem.design(order, mu, excerpt), np.zeros(k) if start is None else start.copy()
     e, *_ = _descend(X, problem.y.at(excerpt)[0], w, prior * (X.shape[1] / n), np.zeros(k), loss, 1e-5)
-    margin = _margin(e, loss, share=2 * X.shape[1] / n)
+    rank = min(2 * len(e) ** 2 // n, len(e) // 2)
+    # A little less, or ties, as in a flat stretch, could bring in most of the recording.
+    margin = 0.999 * float(np.partition(_leeway(e, loss), rank)[rank])
 
     sections = _sections(problem, k)
     e, before, steps = np.empty(n), np.empty(n), 0
-    last: tuple[Samples, float] | None = None
-    for sweeps in range(_MAX_SWEEPS):
-        part = progress.part(1 - 0.6**sweeps, 1 - 0.6 ** (sweeps + 1))
-        work = partial(_sweep, problem, order, mu, w, loss, margin, e)
-        columns, targets, pulls, sums = zip(
-            *(b for s in parallel_map(work, sections, part) for b in s), strict=True
-        )
-        pull, gram = np.sum(pulls, axis=0), np.sum([section.gram for section in sections], axis=0)
-        certificate = _certify(w, prior, loss, pull, np.sum(sums, axis=0), gram, n, steps)
-        if certificate.gap <= _TARGET_GAP or sweeps == _MAX_SWEEPS - 1:
+    origin, lowest = w, np.inf
+    for sweeps in range(1, _MAX_SWEEPS + 1):
+        part = progress.part(1 - 0.6 ** (sweeps - 1), 1 - 0.6**sweeps)
+        found = parallel_map(partial(_sweep, problem, order, mu, w, loss, margin, e), sections, part)
+        columns, targets, pulls, sums = zip(*chain.from_iterable(found), strict=True)
+        gram = np.sum([section.gram for section in sections], axis=0)
+        survey = _Survey(np.sum(pulls, axis=0), np.sum(sums, axis=0), gram, n)
+        certificate = _certify(w, prior, loss, survey, lambda: margin, steps)
+        stalled = certificate.converged and certificate.objective >= lowest
+        if certificate.gap <= _TARGET_GAP or stalled or sweeps == _MAX_SWEEPS:
             break
-        if last and certificate.objective >= last[1] * (1 - 1e-14) and certificate.converged:
-            break
-        if last and certificate.objective > last[1] * (1 + 1e-12):
-            step, origin, last = w - last[0], last[0], None
-            change = np.subtract(before, e, out=e)
-            w = origin + step * newton.line_search(
-                before, change, origin @ prior @ step, step @ prior @ step, loss, 0.0
-            )
+        if certificate.objective > lowest * (1 + 1e-12):
+            # Many folded samples changed zone after all, so the step went too far.
+            step, change = w - origin, np.subtract(before, e, out=e)
+            slope, curvature = float(origin @ prior @ step), float(step @ prior @ step)
+            t = newton.line_search(before, change, slope, curvature, loss, 0.0)
+            w, lowest = origin + t * step, np.inf
             continue
-        last, e, before = (w.copy(), certificate.objective), before, e
-        X, near = np.concatenate(columns, axis=1), np.concatenate(targets)
-        folded = (np.tril(gram) + np.tril(gram, -1).T) / loss[1]
+        origin, lowest, e, before = w, certificate.objective, before, e
+        X, step = np.concatenate(columns, axis=1), np.zeros(k)
         # The unknown is the step from w, so that no large terms cancel.
-        residuals, _, near_pull = _survey(X, near, w, loss)
-        step = np.zeros(k)
-        steps += _descend(X, residuals, step, prior + folded, pull - near_pull - prior @ w, loss, _EXACT)[3]
+        residuals, near_pull = _pull(X, np.concatenate(targets), w, loss)
+        folded = prior + _symmetric(gram) / loss[1], survey.pull - near_pull - prior @ w
+        steps += _descend(X, residuals, step, *folded, loss, _EXACT)[3]
         w = w + step
     return w, certificate
 
@@ -126,57 +138,78 @@ def _sweep(
     return results
 
 
-def _margin(e: Samples, loss: Loss, share: float) -> float:
-    """The distance from a change of zone within which this share of the residuals lie."""
+def _leeway(e: Samples, loss: Loss) -> Samples:
+    """How far each residual is from a change of zone."""
     epsilon, delta, C = loss
     excess = np.abs(e) - epsilon
-    distance = np.minimum(np.abs(excess - delta * C), np.abs(excess) if epsilon else np.inf)
-    rank = int(min(share, 0.5) * len(e))
-    # Ties, as in a flat stretch, could otherwise bring in most of the recording.
-    return 0.999 * float(np.partition(distance, rank)[rank])
+    return np.minimum(np.abs(excess - delta * C), np.abs(excess) if epsilon else np.inf)
 
 
-def _survey(X: Samples, y: Samples, w: Samples, loss: Loss) -> tuple[Samples, Samples, Samples]:
-    """The residuals, the dual variables β, and Xβ."""
-    e, beta, pull = np.empty(len(y)), np.empty(len(y)), np.empty(len(w))
+def _residuals(X: Samples, y: Samples, w: Samples) -> Samples:
+    e = np.empty(len(y))
     newton.combine(X, w, e)
-    newton.influence(np.subtract(y, e, out=e), loss, beta, np.empty(len(y), np.bool_))
+    return np.subtract(y, e, out=e)
+
+
+def _pull(X: Samples, y: Samples, w: Samples, loss: Loss) -> tuple[Samples, Samples]:
+    """The residuals, and Xβ."""
+    e, beta, pull = _residuals(X, y, w), np.empty(len(y)), np.empty(len(w))
+    newton.influence(e, loss, beta, np.empty(len(y), np.bool_))
     newton.project(X, beta, pull)
-    return e, beta, pull
+    return e, pull
 
 
 def _descend(
     X: Samples, y: Samples, w: Samples, prior: Samples, pull: Samples, loss: Loss, tolerance: float
 ) -> tuple[Samples, newton.Flags, Samples, int]:
-    e, counted, gram = np.empty(len(y)), np.zeros(len(y), np.bool_), np.zeros_like(prior)
-    newton.combine(X, w, e)
-    np.subtract(y, e, out=e)
+    e, counted, gram = _residuals(X, y, w), np.zeros(len(y), np.bool_), np.zeros(prior.shape)
     return e, counted, gram, newton.minimise(X, w, prior, pull, loss, tolerance, e, counted, gram)
 
 
 def _certify(
-    w: Samples, prior: Samples, loss: Loss, pull: Samples, sums: Samples, gram: Samples, n: int, steps: int
+    w: Samples, prior: Samples, loss: Loss, survey: _Survey, slack: Callable[[], float], steps: int
 ) -> Certificate:
-    """With β = L′(e) as the dual point, the duality gap is ½‖w − Xβ‖²."""
-    epsilon, delta, C = loss
-    penalised = prior @ w
-    mismatch, gap = pull - penalised, 0.0
-    if not prior[0, 0]:
-        # A free intercept needs Σβ = 0, which the samples in the quadratic zone make up between them.
-        if gram[0, 0] >= 1:
-            shift = pull[0] / gram[0, 0]
-            mismatch, gap = mismatch - shift * gram[:, 0], delta * gram[0, 0] * shift**2 / 2
-        elif abs(pull[0]) < C / 2:
-            mismatch[0] = 0.0
-    objective = float(w @ penalised / 2 + sums[0])
+    """`slack` is how far the residuals of the samples in the Gram matrix can move and keep their zone."""
+    objective = float(w @ prior @ w / 2 + survey.sums[0])
+    gap = _plain_gap(survey.pull - prior @ w, not prior[0, 0], survey.gram, loss)
+    if gap > _TARGET_GAP * objective:
+        gap = min(gap, _corrected_gap(survey.pull - prior @ w, prior, survey.gram, loss[1], slack()))
     return Certificate(
-        epsilon=epsilon,
-        delta=delta,
-        C=C,
+        epsilon=loss[0],
+        delta=loss[1],
+        C=loss[2],
         objective=objective,
-        gap=float(gap + mismatch @ mismatch / 2) / (objective or 1.0),
+        gap=min(gap / (objective or 1.0), 1.0),
         steps=steps,
-        samples=n,
-        support_vectors=int(sums[1] + sums[2]),
-        outliers=int(sums[2]),
+        samples=survey.samples,
+        support_vectors=int(survey.sums[1] + survey.sums[2]),
+        outliers=int(survey.sums[2]),
     )
+
+
+def _plain_gap(mismatch: Samples, intercept: bool, gram: Samples, loss: Loss) -> float:
+    """With β = L′(e) as the dual point, the duality gap is ½‖Xβ − w‖²."""
+    _, delta, C = loss
+    if not intercept:
+        return float(mismatch @ mismatch / 2)
+    # A free intercept needs Σβ = 0, which the samples in the quadratic zone make up between them.
+    if not gram[0, 0]:
+        return float(mismatch[1:] @ mismatch[1:] / 2) if abs(mismatch[0]) < 1e-9 * C else np.inf
+    shift = mismatch[0] / gram[0, 0]
+    mismatch = mismatch - shift * gram[:, 0]
+    return float(mismatch @ mismatch + delta * gram[0, 0] * shift**2) / 2
+
+
+def _corrected_gap(mismatch: Samples, prior: Samples, gram: Samples, delta: float, slack: float) -> float:
+    """The gap at the β that a Newton step would give. In it, the rounding in e / δ cancels."""
+    gram = _symmetric(gram)
+    try:
+        step = np.linalg.solve(prior + gram / delta, mismatch)
+    except np.linalg.LinAlgError:
+        return np.inf
+    moved = abs(step @ gram @ step)  # No residual moves by more than the root of this.
+    return float(step @ prior @ step + moved / delta) / 2 if moved <= slack**2 else np.inf
+
+
+def _symmetric(lower: Samples) -> Samples:
+    return np.tril(lower) + np.tril(lower, -1).T

@@ -1,4 +1,4 @@
-"""Linear gamma models as a kernel set, so that imprecise filtering gives the envelope of their predictions."""
+"""Linear gamma models as a kernel set, whose envelope is the spread of their predictions."""
 
 from dataclasses import dataclass
 from functools import cached_property

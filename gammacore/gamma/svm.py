@@ -20,7 +20,7 @@ from gammacore.progress import Progress
 from gammacore.settings import setting
 from gammacore.values import Samples
 
-EXACT_KERNEL_SAMPLES = 2000
+EXACT_KERNEL_SAMPLES = 1000
 MAX_KERNEL_SAMPLES = 32_768
 _GRAM_BUDGET = 4_000_000_000
 _TUNING_RANK = 400
@@ -138,7 +138,7 @@ class GammaSVM(GammaEstimator):
         def pilot(case: Problem) -> Trial:
             return min((self._scan(case, mu, [order], tuning)[0] for mu in (0.2, 1.0)), key=lambda t: t.score)
 
-        if pilot(clean).beats(pilot(replace(clean, x=excerpt.x)), 0.1):
+        if pilot(clean).beats(pilot(replace(excerpt, checkable=clean.checkable)), 0.1):
             return mend.applied(problem), clean
         return problem, excerpt
 
@@ -168,24 +168,28 @@ class GammaSVM(GammaEstimator):
             return GammaModel.of(problem, order, mu, w, certificate=certificate)
         problem = problem.excerpt(MAX_KERNEL_SAMPLES)
         X, y = problem.design(order, mu, problem.training), problem.training_target
-        affordable = max(math.isqrt(_GRAM_BUDGET // len(y)), _TUNING_RANK)
-        kernel, whitening = self._nystrom(
-            X, tuning, self.rank or (len(y) if len(y) <= EXACT_KERNEL_SAMPLES else affordable)
-        )
+        loss = newton.scaled_loss(*_recipe(tuning), chosen.residual_scale, len(y))
+        if self.rank or len(y) <= EXACT_KERNEL_SAMPLES:
+            kernel, whitening = self._nystrom(X, tuning, self.rank or len(y))
+        else:
+            # The penalty would shrink away whatever part of the kernel is much smaller than δ.
+            affordable = max(math.isqrt(_GRAM_BUDGET // len(y)), _TUNING_RANK)
+            kernel, whitening = self._nystrom(X, tuning, affordable, negligible=min(loss[1] / 100, 1e-4))
         progress.report(0.2)
         X = mercer.features(kernel, whitening, X)
         progress.report(0.5)
-        loss = newton.scaled_loss(*_recipe(tuning), chosen.residual_scale, len(y))
         w, certificate = solve(X, y, problem.prior(len(X)), loss)
         return GammaModel.of(
             problem, order, mu, _unwhiten(w, whitening), kernel=kernel, certificate=certificate
         )
 
-    def _nystrom(self, design: Samples, tuning: Tuning, rank: int) -> tuple[mercer.TapKernel, Samples]:
+    def _nystrom(
+        self, design: Samples, tuning: Tuning, rank: int, negligible: float = 0.0
+    ) -> tuple[mercer.TapKernel, Samples]:
         # Deep taps are smoothed or amplified, so the width is relative to the tap vectors' own spread.
         spread = math.sqrt(design[1:].var(axis=1).sum()) or 1.0
         degree = self.degree if self.kernel == "polynomial" else 0
-        return mercer.nystrom(design[1:], tuning["width"] * spread, degree, rank)
+        return mercer.nystrom(design[1:], tuning["width"] * spread, degree, rank, negligible)
 
 
 def _recipe(tuning: Tuning) -> tuple[Loss, Loss]:

@@ -40,7 +40,8 @@ def reach(order: int, mu: float, tolerance: float = 1e-16) -> int:
     if not stages or not pole:
         return order
     z = pole ** -np.linspace(0.05, 0.95, 10)
-    return 1 + math.ceil(np.min((stages * np.log(mu * z / (1 - pole * z)) - math.log(tolerance)) / np.log(z)))
+    bounds = (stages * np.log(mu * z / (1 - pole * z)) - math.log(tolerance)) / np.log(z)
+    return 1 + math.ceil(float(bounds.min()))
 
 
 def settling(order: int, mu: float) -> int:
@@ -137,7 +138,7 @@ def _cascade(rows: Samples, top: int, step: int, start: int, stop: int, mu: floa
             source, into = rows[top + (i - 1) * step, start:stop], rows[top + i * step, start:stop]
             a, b = before[i - 1], before[i]
             for n in range(len(source)):
-                a, b = source[n], keep * b + mu * a
+                a, b = source[n], mu * a + keep * b
                 into[n] = b
         return
     # One stage would wait on its own last result. Four at once keep the processor busy.
@@ -154,9 +155,9 @@ def _cascade(rows: Samples, top: int, step: int, start: int, stop: int, mu: floa
         for n in range(len(source)):
             a, b, c, d, e = (
                 source[n],
-                keep * b + mu * a,
-                keep * c + mu * b,
-                keep * d + mu * c,
-                keep * e + mu * d,
+                mu * a + keep * b,
+                mu * b + keep * c,
+                mu * c + keep * d,
+                mu * d + keep * e,
             )
             first[n], second[n], third[n], fourth[n] = b, c, d, e
