@@ -9,8 +9,11 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from gammacore.version import __version__
+from gammascope.gui.warming import warm_up
 from gammascope.gui.window import MainWindow
 from gammascope.paths import RESOURCES
+
+_FIRST_PAINT_MS = 50
 
 
 def configure(application: QApplication) -> None:
@@ -51,6 +54,7 @@ def run(paths: list[Path]) -> int:
         for path in paths:
             window.bench.open_requested.emit(path)
         window.saving.offer_recovery()
+        window.bench.jobs.start("warm up", "", warm_up)
 
-    QTimer.singleShot(0, begin)
+    QTimer.singleShot(_FIRST_PAINT_MS, begin)
     return application.exec()

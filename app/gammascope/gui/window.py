@@ -149,10 +149,10 @@ class MainWindow(QMainWindow):
         if not self.saving.may_close():
             event.ignore()
             return
-        self.bench.jobs.shut_down()
-        self.saving.closed()
         self.docks.remember()
         QSettings().setValue("geometry", self.saveGeometry())
+        self.bench.jobs.shut_down()
+        self.saving.closed()
 
     def _build_centre(self) -> None:
         self._pages.addWidget(self.welcome)

@@ -101,7 +101,10 @@ class Lanes:
             own = [layer for layer in lane.layers if layer.result == result.id and layer.style != "member"]
             colour = colours.setdefault((result.id, len(own)), len(colours))
             style: Style = output.style if isinstance(output, Trace) else "band"
-            lane.layers.append(Layer(output.name, self._keep(key, signal), style, colour, result.id))
+            name = output.name
+            if style == "band" and name.startswith(f"{output.lane} "):  # The key speaks for every lane.
+                name = f"Band ({name.removeprefix(output.lane).strip()})"
+            lane.layers.append(Layer(name, self._keep(key, signal), style, colour, result.id))
             if isinstance(signal, BandChannel) and not any(layer.style == "band" for layer in own):
                 for member in _members(signal, members):
                     source = self._keep((key, member.name), member)

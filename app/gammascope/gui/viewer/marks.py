@@ -38,10 +38,10 @@ class Strip(NamedTuple):
 
 
 def caption(event: Event) -> str:
-    """A rhythm change is labelled "+", and its note says what the rhythm is."""
+    """A rhythm change is labelled "+", and its note says what the rhythm is. Words need no note."""
     if event.label == "+" and event.note:
         return event.note.lstrip("(")
-    return f"{event.label} {event.note}".strip()
+    return f"{event.label} {event.note}".strip() if len(event.label) < 3 else event.label
 
 
 def paint_strip(painter: QPainter, strip: Strip, colours: Theme) -> None:

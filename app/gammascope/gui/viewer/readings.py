@@ -19,10 +19,10 @@ def describe(lane: Lane, time_s: float) -> str:
         if isinstance(signal, BandChannel):
             lower, upper = _bounds(signal, index)
             if math.isfinite(lower):
-                lowest, highest = signal.attaining(index)
+                lowest, highest = _differences(*signal.attaining(index))
                 parts.append(
-                    f"lower {number_text(lower)} ({lowest}), upper {number_text(upper)} ({highest}), "
-                    f"width {_amount(upper - lower, lane.unit, 3)}"
+                    f"width {_amount(upper - lower, lane.unit, 3)}, "
+                    f"lower {number_text(lower)} ({lowest}), upper {number_text(upper)} ({highest})"
                 )
         elif layer.style in ("signal", "line"):
             value = sample(signal, time_s)
@@ -60,6 +60,13 @@ def nearest(signal: Signal, time_s: float) -> int:
 def sample(channel: Channel, time_s: float) -> float:
     index = nearest(channel, time_s)
     return float(next(iter(channel.read(index, index + 1)), math.nan))
+
+
+def _differences(first: str, second: str) -> tuple[str, str]:
+    """Two filters' names less the family, if they share it, since the read-out has little room."""
+    family = first.partition(", ")[0] + ", "
+    shared = first.startswith(family) and second.startswith(family)
+    return (first.removeprefix(family), second.removeprefix(family)) if shared else (first, second)
 
 
 def _bounds(band: BandChannel, index: int) -> tuple[float, float]:

@@ -60,22 +60,25 @@ def paint(painter: QPainter, cell: Cell, layers: list[Reduced], colours: Theme) 
     if len(bands) > 1:
         bands.sort(key=lambda item: -np.nansum(item.high - item.low))
     for item in bands:
-        _paint_band(painter, cell, item, x, colours)
+        _paint_band(painter, cell, item, x, colours, 0.8 if item is bands[-1] else 0.35)
+    # A band is often thinner than the raw trace's line, which would hide it.
+    stepping_back = bands and all(item.layer.style != "line" for item in layers)
     for item in layers:
         if item.layer.style == "member":
-            _paint_line(painter, cell, item, x, translucent(colours.ink, 0.35))
+            _paint_line(painter, cell, item, x, translucent(colours.ink, 0.45))
         elif item.layer.style == "signal":
-            # Over a band, the raw trace steps back so that the band can be read.
-            _paint_line(painter, cell, item, x, translucent(colours.ink, 0.7 if bands else 1.0))
+            _paint_line(painter, cell, item, x, translucent(colours.ink, 0.4 if stepping_back else 1.0))
         elif item.layer.style != "band":
             _paint_line(painter, cell, item, x, QColor(layer_colour(item.layer, colours)))
 
 
-def _paint_band(painter: QPainter, cell: Cell, item: Reduced, x: Samples, colours: Theme) -> None:
+def _paint_band(
+    painter: QPainter, cell: Cell, item: Reduced, x: Samples, colours: Theme, alpha: float
+) -> None:
     colour = layer_colour(item.layer, colours)
     # Half a pixel more on each side, which is where a smoothed member's line spreads to.
     top, bottom = cell.y(item.high) - 0.5, cell.y(item.low) + 0.5
-    strokes.spans(painter, translucent(colour, 0.6), x, top, bottom)
+    strokes.spans(painter, translucent(colour, alpha), x, top, bottom)
     if item.stretch.edge:
         hatching = QBrush(translucent(colour, 0.8), Qt.BrushStyle.BDiagPattern)
         _, edge = item.stretch.edge.columns(cell.axis.range_s, len(x))
@@ -98,7 +101,8 @@ def _paint_line(painter: QPainter, cell: Cell, item: Reduced, x: Samples, colour
             return
         x, y = _through_extremes(x, top, bottom)
     if marked:
-        strokes.markers(painter, colour, x, y, cross=item.layer.style == "crosses")
+        sparse = np.count_nonzero(np.isfinite(y)) < cell.rect.width() / 2
+        strokes.markers(painter, colour, x, y, cross=sparse and item.layer.style == "crosses")
     else:
         strokes.curve(painter, colour, x, y)
 
