@@ -15,7 +15,7 @@ from gammacore.signals import Band, Channel
 
 _BLOCK = 1 << 17
 _MAX_BLOCK = 1 << 21
-_WORTH_A_THREAD_NS = 2e6
+_WORTH_A_THREAD_NS = 2e7
 
 
 def as_channel(x: ArrayLike, fs: float) -> Channel:

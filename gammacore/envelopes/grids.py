@@ -67,7 +67,7 @@ class Grid:
         forward, backward, before, after = self.cascades
         rows, groups = n_samples / columns, math.ceil(len(self) * columns / LANES)
         passes = (forward.shape[1] + 0.5) * (before + rows + after) + backward.shape[1] * (rows + after)
-        return float(3.5 * groups * passes + len(self) * n_samples * (0.4 if columns >= 8 else 0.9))
+        return float(3 * groups * passes + len(self) * n_samples * (0.4 if columns >= 8 else 0.9))
 
     def lanes(self, columns: int) -> Lanes:
         if columns not in self._lanes:
@@ -78,18 +78,11 @@ class Grid:
         self, columns: Samples, margin: int, lower: Samples, upper: Samples, progress: Progress
     ) -> None:
         """Stretch bounds, laid out as the columns are, to hold the output of every corner."""
-        from gammacore.envelopes.simd import fold_corners
-
-        for row, rows, start, stop in self.lanes(columns.shape[1]).run(columns, margin, progress):
-            fold_corners(rows, start, stop, mixing(self.axes)[:], lower[row:], upper[row:])
+        self.lanes(columns.shape[1]).widen(columns, margin, mixing(self.axes), (lower, upper), progress)
 
     def outputs(self, x: Samples, margin: int, progress: Progress) -> Samples:
         """A row for each node."""
-        result = np.empty((len(self), len(x) - 2 * margin))
-        for row, rows, start, stop in self.lanes(1).run(np.array(x)[:, None], margin, progress):
-            by_lane = rows[:, start:stop].transpose(0, 2, 1).reshape(-1, stop - start)
-            result[:, row : row + stop - start] = by_lane[: len(self)]
-        return result
+        return self.lanes(1).outputs(np.array(x)[:, None], margin, progress)
 
 
 def grids(family: Recursive, fs: float, progress: Progress) -> list[Grid]:

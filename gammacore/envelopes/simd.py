@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from gammacore.compiled import compiled
-from gammacore.envelopes.sweeps import LANES
+from gammacore.envelopes.sweeps import LANES, MONIC
 from gammacore.values import Indices, Samples
 
 _TILE = 64
@@ -68,24 +68,32 @@ _keep_least = _lanewise(_BATCH, lambda v, old, new, _: v.pick(old, "<", new))
 _keep_most = _lanewise(_BATCH, lambda v, old, new, _: v.pick(old, ">", new))
 
 
-def _emit_section(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    """One section in transposed direct form II, over `count` rows that are `step` bytes apart."""
-    v, (source, target, step, count, coefficients, states) = _Vectors(builder, LANES), arguments
-    b0, b1, b2, a1, a2 = (v.load(v.at(coefficients, index)) for index in range(5))
-    minus_a1, minus_a2 = builder.fneg(a1), builder.fneg(a2)
-    first, second = (cgutils.alloca_once_value(builder, v.load(v.at(states, index))) for index in range(2))
-    with cgutils.for_range(builder, count) as loop:
-        offset = builder.mul(loop.index, step)
-        x = v.load(v.at(builder.add(source, offset)))
-        y = v.multiply_add(b0, x, v.load(first))
-        v.store(v.multiply_add(minus_a1, y, v.multiply_add(b1, x, v.load(second))), first)
-        v.store(v.multiply_add(minus_a2, y, builder.fmul(b2, x)), second)
-        v.store(y, v.at(builder.add(target, offset)))
-    for index, state in enumerate((first, second)):
-        v.store(v.load(state), v.at(states, index))
+def _section(monic: bool) -> Any:
+    """An intrinsic that runs a section in transposed direct form II, over rows `step` bytes apart."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        v, (source, target, step, count, coefficients, states) = _Vectors(builder, LANES), arguments
+        b0, b1, b2, a1, a2 = (v.load(v.at(coefficients, index)) for index in range(5))
+        if monic:  # LLVM then drops two of the five multiplications.
+            b0 = b2 = v.type([1.0] * LANES)
+        minus_a1, minus_a2 = builder.fneg(a1), builder.fneg(a2)
+        first, second = (
+            cgutils.alloca_once_value(builder, v.load(v.at(states, index))) for index in range(2)
+        )
+        with cgutils.for_range(builder, count) as loop:
+            offset = builder.mul(loop.index, step)
+            x = v.load(v.at(builder.add(source, offset)))
+            y = v.multiply_add(b0, x, v.load(first))
+            v.store(v.multiply_add(minus_a1, y, v.multiply_add(b1, x, v.load(second))), first)
+            v.store(v.multiply_add(minus_a2, y, builder.fmul(b2, x)), second)
+            v.store(y, v.at(builder.add(target, offset)))
+        for index, state in enumerate((first, second)):
+            v.store(v.load(state), v.at(states, index))
+
+    return intrinsic(lambda context, a, b, c, d, e, f: (types.void(*[types.intp] * 6), emit))
 
 
-_section = intrinsic(lambda context, a, b, c, d, e, f: (types.void(*[types.intp] * 6), _emit_section))
+_any_section, _monic_section = _section(monic=False), _section(monic=True)
 
 
 @compiled
@@ -94,13 +102,14 @@ def sweep(
 ) -> None:
     """Filter into `rows`, indexed by (group, time, lane), and leave the final states.
 
-    Forwards, the input is the columns, repeated across the lanes. Backwards it is `rows`, as far as `skip`.
+    Forwards, the input is the columns, repeated across the lanes. Backwards it is `rows`. Either way, the
+    rows before `skip` are left out.
     """
-    count, width = columns.shape
+    (count, width), step = columns.shape, direction * rows.strides[1]
     repeated = np.empty((_TILE, LANES))
     for done in range(0, count - skip, _TILE):
         size = min(_TILE, count - skip - done)
-        start = done if direction > 0 else count - 1 - done
+        start = skip + done if direction > 0 else count - 1 - done
         signal = columns.ctypes.data + start * columns.strides[0]
         if direction > 0 and width < LANES:
             _repeat(columns[start : start + size], repeated)
@@ -108,16 +117,38 @@ def sweep(
             source = target = rows.ctypes.data + group * rows.strides[0] + start * rows.strides[1]
             if direction > 0:
                 source = signal if width == LANES else repeated.ctypes.data
-            for index in range(group * coefficients.shape[1], (group + 1) * coefficients.shape[1]):
-                _section(
-                    source,
-                    target,
-                    direction * rows.strides[1],
-                    size,
-                    coefficients.ctypes.data + index * coefficients.strides[1],
-                    states.ctypes.data + index * states.strides[1],
-                )
+            for section in range(coefficients.shape[1]):
+                index = group * coefficients.shape[1] + section
+                own = coefficients.ctypes.data + index * coefficients.strides[1]
+                state = states.ctypes.data + index * states.strides[1]
+                if coefficients[group, section, MONIC, 0]:
+                    _monic_section(source, target, step, size, own, state)
+                else:
+                    _any_section(source, target, step, size, own, state)
                 source = target
+
+
+@compiled
+def sweep_and_fold(
+    columns: Samples,
+    rows: Samples,
+    skip: int,
+    coefficients: Samples,
+    states: Samples,
+    direction: int,
+    wanted: tuple[int, int],
+    mixing: tuple[Samples, Indices, Indices, Samples],
+    lower: Samples,
+    upper: Samples,
+) -> None:
+    """`sweep`, stretching the bounds to hold the corners of the wanted rows while those are in the cache."""
+    for done in range(0, len(columns) - skip, _TILE):
+        size = min(_TILE, len(columns) - skip - done)
+        start = skip + done if direction > 0 else len(columns) - done - size
+        sweep(columns[: start + size], rows, start, coefficients, states, direction)
+        first, last = max(start, wanted[0]), min(start + size, wanted[1])
+        if first < last:
+            _fold_corners(rows, first, last, mixing, lower[first - wanted[0] :], upper[first - wanted[0] :])
 
 
 @compiled
@@ -140,7 +171,7 @@ def _repeat(columns: Samples, lanes: Samples) -> None:
 
 
 @compiled
-def fold_corners(
+def _fold_corners(
     rows: Samples,
     start: int,
     stop: int,

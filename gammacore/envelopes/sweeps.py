@@ -11,12 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gammacore.compiled import compiled
+from gammacore.envelopes.bounding import Bounds
+from gammacore.envelopes.splines import Mixing
 from gammacore.parallel import spans
 from gammacore.progress import Progress
-from gammacore.values import Samples
+from gammacore.values import Indices, Samples
 
 LANES = 32
 """Enough independent recursions to hide the latency of each one's arithmetic."""
+MONIC = 5
+"""After a section's five coefficients comes whether its b0 and b2 are 1."""
 
 _SEGMENT_VALUES = 1 << 21
 
@@ -31,24 +35,73 @@ class Cascades(NamedTuple):
     """The samples over which the start and the end of a run are forgotten."""
 
 
+class _Sweep(NamedTuple):
+    """The arguments of `simd.sweep`."""
+
+    columns: Samples
+    rows: Samples
+    skip: int
+    coefficients: Samples
+    states: Samples
+    direction: int
+
+
 class Lanes:
-    """Cascades laid out for a number of columns."""
+    """Cascades laid out in groups of lanes, where lane filter · columns + column runs on through them."""
 
     def __init__(self, cascades: Cascades, columns: int) -> None:
         self.cascades = cascades
         self.groups = -(-len(cascades.forward) * columns // LANES)
         filters = np.arange(self.groups * LANES).reshape(-1, LANES) // columns % len(cascades.forward)
-        self.forward, self.backward = (
-            np.ascontiguousarray(sections[filters].transpose(0, 2, 3, 1)) for sections in cascades[:2]
+        self.gains = np.ones(len(cascades.forward))
+        """What was taken out of each filter's sections, and is put back at the end."""
+        self.forward, self.backward = (self._laid_out(sections, filters) for sections in cascades[:2])
+
+    def _laid_out(self, sections: Samples, filters: Indices) -> Samples:
+        """Indexed by (group, section, coefficient, lane). Most numerators can be scaled to (1, b1, 1)."""
+        scale = sections[..., 0]
+        monic = ((scale == sections[..., 2]) & (scale > 0)).all(axis=0)
+        monic &= np.prod(scale[:, monic], axis=1).min() > 1e-100  # The signal grows by the inverse.
+        scale = np.where(monic, scale, 1)
+        self.gains *= scale.prod(axis=1)
+        table = np.empty((*scale.shape, MONIC + 1))
+        table[..., :3], table[..., 3:5], table[..., MONIC] = (
+            sections[..., :3] / scale[..., None],
+            sections[..., 3:],
+            monic,
         )
+        result = aligned((self.groups, *table.shape[1:], LANES))
+        result[:] = table[filters].transpose(0, 2, 3, 1)
+        return result
 
-    def run(
+    def widen(
+        self, columns: Samples, margin: int, mixing: Mixing, bounds: Bounds, progress: Progress
+    ) -> None:
+        """Stretch bounds, laid out as the columns are between their margins, to hold every corner."""
+        from gammacore.envelopes.simd import sweep_and_fold
+
+        scaled = (mixing.scale * self.gains, *mixing[1:])
+        for last_sweep, row, wanted in self._segments(columns, margin, progress):
+            sweep_and_fold(*last_sweep, wanted, scaled, bounds[0][row:], bounds[1][row:])
+
+    def outputs(self, column: Samples, margin: int, progress: Progress) -> Samples:
+        """A row for each filter, given a single column."""
+        from gammacore.envelopes.simd import sweep
+
+        result = np.empty((len(self.cascades.forward), len(column) - 2 * margin))
+        for last_sweep, row, (start, stop) in self._segments(column, margin, progress):
+            sweep(*last_sweep)
+            if start < stop:
+                by_lane = last_sweep.rows[:, start:stop].transpose(0, 2, 1).reshape(-1, stop - start)
+                result[:, row : row + stop - start] = by_lane[: len(result)] * self.gains[:, None]
+        return result
+
+    def _segments(
         self, columns: Samples, margin: int, progress: Progress
-    ) -> Iterator[tuple[int, Samples, int, int]]:
-        """The outputs between the margins, in pieces and in no set order.
+    ) -> Iterator[tuple[_Sweep, int, tuple[int, int]]]:
+        """For each segment, the sweep that the caller is to finish it with.
 
-        A piece is (its first row, a buffer indexed by (group, time, lane), and its start and stop in that).
-        Lane filter · columns + column runs on through the groups. The buffer is reused.
+        With it come the first row of output that it gives, and where that output will lie in its `rows`.
         """
         from gammacore.envelopes.simd import sweep
 
@@ -58,36 +111,30 @@ class Lanes:
         # An odd length keeps the groups from competing for the same cache sets.
         rows = aligned((self.groups, (segments[0][1] - segments[0][0]) | 1, LANES))
 
-        def forward(start: int, stop: int, states: Samples) -> None:
+        def forward(start: int, stop: int, states: Samples) -> _Sweep:
             progress.check()
-            sweep(columns[start:stop], rows, 0, self.forward, states, 1)
+            return _Sweep(columns[start:stop], rows, 0, self.forward, states, 1)
 
-        def wanted(start: int, stop: int) -> tuple[int, Samples, int, int]:
+        def wanted(start: int, stop: int) -> tuple[int, tuple[int, int]]:
             first = max(start, margin)
-            return first - margin, rows, first - start, min(stop, end) - start
+            return first - margin, (first - start, min(stop, end) - start)
 
-        first_row = columns[segments[0][0]][None]
-        states = _settled(self.forward, first_row)
+        states = _settled(self.forward, columns[segments[0][0]][None])
         if not self.backward.shape[1]:
-            for start, stop in segments:
-                forward(start, stop, states)
-                if stop > margin:
-                    yield wanted(start, stop)
+            yield from ((forward(*segment, states), *wanted(*segment)) for segment in segments)
             return
         # Only the states between segments are kept, and each segment is filtered again on the way back.
         pending = []
         for start, stop in segments:
             if stop > margin:
                 pending.append((start, stop, states.copy()))
-            forward(start, stop, states)
+            sweep(*forward(start, stop, states))
         states = _settled(self.backward, rows[:, stop - start - 1].copy())
         for start, stop, saved in reversed(pending):
             if stop != segments[-1][1]:
-                forward(start, stop, saved)
-            skip = max(margin - start, 0)
-            sweep(columns[start:stop], rows, skip, self.backward, states, -1)
-            if start < end:
-                yield wanted(start, stop)
+                sweep(*forward(start, stop, saved))
+            back = _Sweep(columns[start:stop], rows, max(margin - start, 0), self.backward, states, -1)
+            yield back, *wanted(start, stop)
 
 
 def aligned(shape: tuple[int, ...]) -> Samples:

@@ -115,8 +115,12 @@ class TapBounds(Tabulated):
 
     title = "Own per-tap bounds"
 
-    lower: Samples = setting("Lower", Taps(1), default=(0.3, 0.2, 0.0), help="The least value of each tap.")
-    upper: Samples = setting("Upper", Taps(1), default=(0.6, 0.5, 0.3), help="The largest value of each tap.")
+    lower: Samples = setting(
+        "Lower", Taps(1), default=(0.3, 0.2, 0.0), flag="lower-taps", help="The least value of each tap."
+    )
+    upper: Samples = setting(
+        "Upper", Taps(1), default=(0.6, 0.5, 0.3), flag="upper-taps", help="The largest value of each tap."
+    )
     gain: Spread[float] | None = setting(
         "Gain",
         Number(spread=True),
