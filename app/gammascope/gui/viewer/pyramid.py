@@ -9,8 +9,17 @@ from gammacore.values import Samples
 
 BLOCK = 2**18
 """The samples added at a time. Every bin size divides it."""
-_GROWTH = 4
-_FEWEST_BINS = 1024
+_FEWEST_BINS = 32
+
+
+def bin_size(samples_per_column: float) -> int:
+    """The bins that a zoom is drawn from. All signals use the same, so a drawn band contains what it bounds."""
+    return min(1 << max(math.floor(math.log2(max(samples_per_column, 1.0))) - 1, 0), BLOCK)
+
+
+def spacing(range_s: Interval, fs: float, columns: int) -> float:
+    """Samples to a column of pixels."""
+    return (range_s[1] - range_s[0]) * fs / max(columns, 1)
 
 
 class Pyramid:
@@ -20,21 +29,23 @@ class Pyramid:
     """
 
     def __init__(self, fs: float, start: int, stop: int, finest: int) -> None:
+        coarsest = max(bin_size((stop - start) / _FEWEST_BINS), finest)
+        start -= start % coarsest  # So that the bins of all pyramids line up.
         self.fs, self.start, self.stop, self.finest = fs, start, stop, finest
         self.filled = start
-        self._levels: dict[int, Samples] = {}
-        size = finest
-        while not self._levels or (size <= BLOCK and (stop - start) // size >= _FEWEST_BINS):
-            self._levels[size] = np.full((2, -((start - stop) // size)), np.nan)
-            size *= _GROWTH
+        sizes = (finest << doubling for doubling in range((coarsest // finest).bit_length()))
+        self._levels = {size: np.full((2, -((start - stop) // size)), np.nan) for size in sizes}
 
     def extend(self, low: Samples, high: Samples) -> None:
         """Add the next block. For a plain signal, `low` and `high` are the same."""
         offset, count, held = self.filled - self.start, len(low), 1
         for size, level in self._levels.items():
             if size > held:
-                firsts = np.arange(0, len(low), size // held)
-                low, high, held = np.fmin.reduceat(low, firsts), np.fmax.reduceat(high, firsts), size
+                low, high, held = (
+                    _binned(np.fmin, low, size // held),
+                    _binned(np.fmax, high, size // held),
+                    size,
+                )
             level[:, offset // size : offset // size + len(low)] = low, high
         self.filled += count
 
@@ -50,7 +61,7 @@ class Pyramid:
         Neighbours overlap, so drawing each as a vertical line gives an unbroken curve. NaN is no signal.
         """
         edges = np.linspace(range_s[0] * self.fs - self.start, range_s[1] * self.fs - self.start, count + 1)
-        size = max((size for size in self._levels if 2 * size <= edges[1] - edges[0]), default=self.finest)
+        size = min(max(bin_size(spacing(range_s, self.fs, count)), self.finest), max(self._levels))
         edges /= size
         level = self._levels[size]
         first, last = np.clip([math.floor(edges[0]), math.floor(edges[-1]) + 2], 0, level.shape[1])
@@ -58,6 +69,14 @@ class Pyramid:
         bins[:, 1:-2] = level[:, first:last]
         edges = np.clip(edges - first + 1, 0, last - first + 1)
         return _reduce(np.fmin, bins[0], edges, size), _reduce(np.fmax, bins[1], edges, size)
+
+
+def _binned(extreme: np.ufunc, values: Samples, size: int) -> Samples:
+    if size > 2:
+        return extreme.reduceat(values, np.arange(0, len(values), size))
+    pairs = values[0::2].copy()  # Several times faster than reducing groups of two.
+    extreme(pairs[: len(values) // 2], values[1::2], out=pairs[: len(values) // 2])
+    return pairs
 
 
 def _reduce(extreme: np.ufunc, values: Samples, edges: Samples, size: int) -> Samples:

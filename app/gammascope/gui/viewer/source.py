@@ -8,12 +8,12 @@ import numpy as np
 from gammacore.domains import Interval
 from gammacore.progress import Progress
 from gammacore.signals import BandChannel, Channel
-from gammascope.gui.viewer.pyramid import BLOCK, Pyramid
+from gammascope.gui.viewer.pyramid import BLOCK, Pyramid, bin_size, spacing
 
 WHOLE_BINS = 2**17
 """The most bins that the summary of a whole signal has, so that memory does not grow with its length."""
-_ZOOM_IN_RESERVE = 8
-_BLOCKIEST = 8
+_ZOOM_IN_RESERVE = 4
+_BLOCKIEST = 16
 
 
 class Stretch(NamedTuple):
@@ -38,25 +38,25 @@ class Source:
 
     def best(self, range_s: Interval, columns: int) -> Stretch | None:
         """What to draw a page from: the right data if it is here, or else something close while it comes."""
-        spacing = self._spacing(range_s, columns)
+        size = self._bin_size(range_s, columns)
         stretches = [
             stretch
             for stretch in (self.near, self.whole)
-            if stretch and stretch.value.finest <= _BLOCKIEST * spacing
+            if stretch and stretch.value.finest <= _BLOCKIEST * size
         ]
         return max(stretches, key=lambda s: (self._covered(s, range_s), -s.value.finest), default=None)
 
     def has(self, range_s: Interval, columns: int, margin: float = 0.0) -> bool:
         """Whether a page, and `margin` pages on either side, can be drawn in full detail."""
         return any(
-            stretch.value.finest <= self._spacing(range_s, columns)
+            stretch.value.finest <= self._bin_size(range_s, columns)
             and self._covered(stretch, _widened(range_s, margin)) == 1
             for stretch in (self.near, self.whole)
             if stretch
         )
 
     def read_near(self, range_s: Interval, columns: int, margin: float, progress: Progress) -> None:
-        finest = 2 ** math.floor(math.log2(max(self._spacing(range_s, columns) / _ZOOM_IN_RESERVE, 1)))
+        finest = max(self._bin_size(range_s, columns) // _ZOOM_IN_RESERVE, 1)
         stretch = self._empty(*self._window(_widened(range_s, margin)), finest)
         while not stretch.complete:
             self._read_block(stretch, progress)
@@ -108,12 +108,8 @@ class Source:
         overlap = min(stop, stretch.value.filled) - max(start, stretch.value.start)
         return overlap / (stop - start) if stop > start else 1.0
 
-    def _length(self, range_s: Interval) -> float:
-        return (range_s[1] - range_s[0]) * self.signal.fs
-
-    def _spacing(self, range_s: Interval, columns: int) -> float:
-        """Samples to a column of pixels, and at least 1."""
-        return max(self._length(range_s) / max(columns, 1), 1.0)
+    def _bin_size(self, range_s: Interval, columns: int) -> int:
+        return bin_size(spacing(range_s, self.signal.fs, columns))
 
 
 def _widened(range_s: Interval, pages: float) -> Interval:
