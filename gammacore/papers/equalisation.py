@@ -35,7 +35,7 @@ _GAIN_NOTE = "The gain is how much less SNR the SVM needs for the same bit error
 class EqualisationExperiment(LinkSimulation):
     title = "Channel equalisation"
     slug = "equalisation"
-    shortcuts: ClassVar[Mapping[str, Any]] = {"trials": 24, "test_symbols": 20_000, "readings": False}
+    shortcuts: ClassVar[Mapping[str, Any]] = {"trials": 16, "test_symbols": 20_000, "readings": False}
 
     training_symbols: int = setting(
         "Training symbols",

@@ -23,7 +23,7 @@ from gammacore.values import Samples
 
 PAPER_FS = 2000.0
 """The paper states no sampling rate. This one gives kernels of the height that it plots."""
-_SHOWN_S = 0.3
+_SHOWN_S = 0.2
 
 
 class ImpreciseEcgExperiment(Experiment):
@@ -35,7 +35,7 @@ class ImpreciseEcgExperiment(Experiment):
         "Cut-off", Number(0, exclusive=True), default=45.0, unit="Hz", help="The same for every order."
     )
     centre_s: float = setting(
-        "Show around", Number(0), default=0.96, unit="s", help="The time at the middle of the figures."
+        "Show around", Number(0), default=1.53, unit="s", help="The time at the middle of the figures."
     )
 
     @property
@@ -112,7 +112,7 @@ class ImpreciseEcgExperiment(Experiment):
     def _band_curve(self, name: str, lead: Channel, bands: Mapping[str, Band], outputs: Samples) -> Curve:
         shown = slice(*lead.window((self.centre_s - _SHOWN_S / 2, self.centre_s + _SHOWN_S / 2)))
         time_s = np.arange(shown.start, shown.stop) / lead.fs
-        series = (
+        series: tuple[Ribbon | Line, ...] = (
             *(
                 Ribbon(name=METHODS[method], x=time_s, lower=band.lower[shown], upper=band.upper[shown])
                 for method, band in bands.items()

@@ -13,7 +13,7 @@ from gammacore.gamma.taps import taps
 from gammacore.papers.base import Findings, Simulation, project_of, restated
 from gammacore.papers.sweep import Sweep
 from gammacore.progress import SILENT, Progress
-from gammacore.project.model import Project, Recording
+from gammacore.project.model import Project, Recording, View
 from gammacore.results import Curve, Table
 from gammacore.settings import setting
 from gammacore.signals import Channel, Record
@@ -98,33 +98,30 @@ class OutlierExperiment(Simulation):
         return tuple(findings)
 
     def example(self, ecg: Record | None = None, progress: Progress = SILENT) -> Project:
-        system, known = self._system(self.generator()), self.samples
-        signals = {
-            "input": system.x,
-            "output": system.y,
-            "spiky input": system.spoilt("input", _EXAMPLE_PERCENT)[0],
-            "spiky output": system.spoilt("target", _EXAMPLE_PERCENT)[1],
-        }
-        channels = tuple(Channel.of(samples, 1, name) for name, samples in signals.items())
+        first, second = (self._project(place, part) for place, part in progress.each(PLACES))
+        return first.replace(
+            recordings=first.recordings + second.recordings, results=first.results + second.results
+        )
+
+    def _project(self, place: str, progress: Progress) -> Project:
+        x, y = self._system(self.generator()).spoilt(place, _EXAMPLE_PERCENT)
+        channels, known = (Channel.of(x, 1, "input"), Channel.of(y, 1, "target")), self.samples
         recording = replace(
-            Recording.of(Record(f"System with {_EXAMPLE_PERCENT:g}% outliers", channels)),
-            notes=f"A gamma filter of order {ORDER} and μ = {MU}, driven by white noise. The spiky channels "
-            f"have outliers in all but their last {_TEST_SAMPLES:,} samples, on which the models are tested.",
+            Recording.of(Record(f"Spiky {place}", channels)),
+            view=View(range_s=(0, 200)),
+            notes=f"A gamma filter of order {ORDER} and μ = {MU}, with spikes in {_EXAMPLE_PERCENT:g}% of "
+            f"the {place}, except in the test range. Signals has a second recording, with spikes "
+            "in the other channel.",
         )
         fitting = Fitting(
+            sources=("input",),
+            target="target",
             delay=0,
             training_s=(0, known * 3 // 4),
             validation_s=(known * 3 // 4, known),
-            test_s=(known, len(system.x)),
+            test_s=(known, len(x)),
         )
-        analyses = {
-            f"{name}, spiky {side}": fitting.replace(sources=(source,), target=target, estimator=estimator)
-            for side, source, target in (
-                ("input", "spiky input", "output"),
-                ("output", "input", "spiky output"),
-            )
-            for name, estimator in reversed(ESTIMATORS.items())
-        }
+        analyses = {name: fitting.replace(estimator=each) for name, each in reversed(ESTIMATORS.items())}
         return project_of(recording, analyses, progress)
 
     def _system(self, rng: np.random.Generator) -> System:

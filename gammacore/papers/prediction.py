@@ -42,13 +42,14 @@ READINGS: dict[str, dict[str, Any]] = {
     "Noise of 20%": {"noise_percent": 20.0},
     "Sampled every 1": {"interval": 1},
     "Sampled every 1, δ = 0.1": {"interval": 1, "delta": 0.1},
+    "Sampled every 1, noise of 20%": {"interval": 1, "noise_percent": 20.0},
     "Sampled every 1, with an offset": {"interval": 1, "intercept": True},
 }
 """Other ways to fill in what the paper leaves open."""
 
 _ERROR = "log₁₀ normalised RMS error"
 _TABULATED_STEPS = (1, 10, 40, 80, 120)
-_DELTAS = [10.0**power for power in range(-8, 2)]
+_DELTAS = [10.0**power for power in range(-12, 1, 2)]
 
 
 class MackeyGlassExperiment(Simulation):
@@ -168,20 +169,22 @@ class MackeyGlassExperiment(Simulation):
         return Sweep("Steps ahead", _ERROR, steps, tuple(estimators), self.repeat(trial, progress)), models
 
     def _readings(self, progress: Progress) -> Table:
-        rows = []
+        rows: list[tuple[Cell, ...]] = []
         for name, part in progress.each(list(READINGS)):
             reading = self.replace(**READINGS[name])
             sweep, _ = reading._sweep(reading.published(), part)
-            svm, *others = sweep.scores.mean(axis=1).T
-            for method, errors in zip(sweep.methods[1:], others, strict=True):
-                means = (float(scores.mean()) for scores in (errors, svm, errors - svm))
-                rows.append((name, method, *means, *confidence(resampled_means(errors - svm)).tolist()))
+            for score, errors in (("Mean", sweep.scores.mean(axis=1)), ("After 80", sweep.scores[:, 79])):
+                gains = errors - errors[:, :1]
+                figures = np.vstack(
+                    [errors.mean(axis=0), gains.mean(axis=0), confidence(resampled_means(gains))]
+                )
+                rows += [(name, score, *row) for row in zip(sweep.methods, *figures.tolist(), strict=True)]
         return Table(
             name="Other readings",
-            columns=("Reading", "Against", "Its error", "SVM's error", "SVM's gain", *INTERVAL_COLUMNS),
+            columns=("Reading", "Score", "Model", "Error", "SVM's gain", *INTERVAL_COLUMNS),
             rows=tuple(rows),
-            keys=2,
-            note=f"The mean {_ERROR} over {STEPS} steps, at the paper's orders and μ.",
+            keys=3,
+            note=f"The {_ERROR} over all {STEPS} steps and after 80, at the paper's orders and μ.",
         )
 
 

@@ -21,7 +21,7 @@ _SPARE_SYMBOLS = np.array([2, 4, 6, 10, 18, 34, 50, 66, 98])
 class TrainingSizeExperiment(LinkSimulation):
     title = "Training size"
     slug = "training-size"
-    shortcuts: ClassVar[Mapping[str, Any]] = {"trials": 24, "test_symbols": 20_000}
+    shortcuts: ClassVar[Mapping[str, Any]] = {"trials": 16, "test_symbols": 20_000}
 
     snr_db: float = setting(
         "SNR", Number(-20, 60), default=15.0, unit="dB", help="The received signal's power over the noise's."

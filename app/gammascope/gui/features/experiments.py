@@ -8,6 +8,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QHBoxLayout,
+    QSizePolicy,
     QStackedWidget,
     QTabBar,
     QVBoxLayout,
@@ -41,6 +42,7 @@ class ExperimentDialog(QDialog):
             self._forms.append(form := SettingsForm(kind, fold=False))
             form.set_value(kind().quick())
             self._form_pages.addWidget(scrolling(form))
+            form.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
             self.choice.addItem(kind.title)
         self.tabs = QTabBar(expanding=False, drawBase=False)
         self.tabs.setAccessibleName("Figures and tables")
@@ -54,9 +56,10 @@ class ExperimentDialog(QDialog):
             self._pages.addWidget(page)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.run_button = buttons.addButton("Run", QDialogButtonBox.ButtonRole.ActionRole)
-        self.run_button.setDefault(True)
         self.open_button = buttons.addButton("Open One Trial", QDialogButtonBox.ButtonRole.ActionRole)
         self._arrange(buttons)
+        self.run_button.setDefault(True)
+        self.choice.setFocus()
 
         self.choice.currentIndexChanged.connect(self._choose)
         self.tabs.currentChanged.connect(self._show)
