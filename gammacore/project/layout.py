@@ -3,11 +3,12 @@
 import math
 import operator
 from pathlib import Path
+from typing import Any
 
 from gammacore.errors import InputError
 from gammacore.events import Events
 from gammacore.formats.limits import MAX_SAMPLES, check_channels
-from gammacore.project.model import Link, Result, View
+from gammacore.project.model import Link, Recording, Result, View
 from gammacore.project.montage import Montage
 from gammacore.settings import Settings
 from gammacore.values import Samples, Value
@@ -57,6 +58,12 @@ class SavedRecording(Value):
 
     def __post_init__(self) -> None:
         check_channels(len(self.channels))
+
+
+def shared_fields(recording: Recording | SavedRecording) -> dict[str, Any]:
+    """Those that a recording and its saved form hold alike."""
+    names = ("id", "name", "revision", "montage", "annotations", "options", "notes", "view", "embed")
+    return {name: getattr(recording, name) for name in names}
 
 
 class SavedProject(Value):

@@ -14,7 +14,14 @@ from gammacore.formats.limits import blaming
 from gammacore.parallel import spans
 from gammacore.progress import SILENT, Progress
 from gammacore.project.arrays import ArrayReader
-from gammacore.project.layout import FORMAT, FORMAT_VERSION, SavedChannel, SavedProject, SavedRecording
+from gammacore.project.layout import (
+    FORMAT,
+    FORMAT_VERSION,
+    SavedChannel,
+    SavedProject,
+    SavedRecording,
+    shared_fields,
+)
 from gammacore.project.links import follow
 from gammacore.project.model import Project, Recording
 from gammacore.project.packing import COPY_BLOCK, PACKED, Packed, Spool
@@ -110,19 +117,7 @@ def _missing(start: int, stop: int) -> Samples:
 
 
 def _restore(saved: SavedRecording, source: Record, folder: Path, progress: Progress) -> Recording:
-    recording = Recording(
-        name=saved.name,
-        source=source,
-        montage=saved.montage,
-        annotations=saved.annotations,
-        options=saved.options,
-        notes=saved.notes,
-        view=saved.view,
-        revision=saved.revision,
-        id=saved.id,
-        embed=saved.embed,
-        link=saved.link,
-    )
+    recording = Recording(source=source, link=saved.link, **shared_fields(saved))
     return follow(recording, saved.link, saved.relative_path, folder, progress) if saved.link else recording
 
 

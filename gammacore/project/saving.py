@@ -16,7 +16,14 @@ from gammacore.formats import check_destination
 from gammacore.parallel import spans
 from gammacore.progress import SILENT, Progress
 from gammacore.project.arrays import ArrayWriter
-from gammacore.project.layout import FORMAT, FORMAT_VERSION, SavedChannel, SavedProject, SavedRecording
+from gammacore.project.layout import (
+    FORMAT,
+    FORMAT_VERSION,
+    SavedChannel,
+    SavedProject,
+    SavedRecording,
+    shared_fields,
+)
 from gammacore.project.links import is_linked, link_to, relative_path
 from gammacore.project.model import Project, Recording
 from gammacore.project.packing import COPY_BLOCK, Packed, pack
@@ -101,18 +108,10 @@ def _describe(
         signals[name := f"{group}/{index}"] = packed
         channels[index] = channels[index].replace(dataset=name, crc32=packed.crc32, levels=packed.levels)
     return SavedRecording(
-        id=recording.id,
-        name=recording.name,
-        revision=recording.revision,
         channels=tuple(channels),
         clock_s=source.clock_s,
         notices=source.notices,
-        montage=recording.montage,
-        annotations=recording.annotations,
-        options=recording.options,
-        notes=recording.notes,
-        view=recording.view,
-        embed=recording.embed,
         link=link,
         relative_path=relative_path(link, folder) if link else "",
+        **shared_fields(recording),
     )

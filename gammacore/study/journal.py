@@ -47,10 +47,11 @@ class Journal:
         return ((name, self.get(name)) for name in self.names)
 
     def _append(self, entry: dict[str, object]) -> None:
+        line = json.dumps(entry).encode()
         with self.path.open("ab") as file:
-            offset = file.tell() + 1
-            file.write(b"\n" + json.dumps(entry).encode())
-        self._note(entry, offset)
+            file.write(b"\n" + line)  # The newline comes first, to end a line that a crash cut short.
+            file.flush()
+            self._note(entry, file.tell() - len(line))
 
     def _note(self, entry: object, offset: int) -> None:
         match entry:
