@@ -107,7 +107,9 @@ def _lies_in_rows(lines: list[str], complete: bool, options: ReadOptions) -> boo
 def _columns(layout: Layout, body: list[Joined]) -> tuple[list[Column], float | None]:
     """The columns that hold something, and the rate that the preamble states."""
     used = [index for index, cells in enumerate(body) if layout.kinds[index] or pd.notna(cells[:]).any()]
-    stated = stated_in(layout.preamble, len(used), layout.decimal)
+    # PhysioNet's exports give the interval as the unit of a first column, "sample interval".
+    first_heading = " ".join(layout.names[:1] + layout.units[:1])
+    stated = stated_in([*layout.preamble, first_heading], len(used), layout.decimal)
     names = dict(enumerate(layout.names)) or dict(zip(used, stated.names, strict=False))
     units = dict(enumerate(layout.units)) or dict(zip(used, stated.units, strict=False))
     columns = []

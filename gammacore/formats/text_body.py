@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from gammacore.errors import InputError
 from gammacore.formats import vocabulary
 from gammacore.formats.clock_text import WIDEST_STAMP
-from gammacore.formats.text_cells import bare, is_missing, number
+from gammacore.formats.text_cells import bare, is_missing, is_number, number
 from gammacore.formats.text_layout import COMMENT, SPACES, Layout, split
 from gammacore.parallel import parallel_map
 from gammacore.progress import Progress
@@ -140,7 +140,7 @@ def _read_odd_cells(block: _Block, layout: Layout, last: bool) -> None:
             codes, distinct = pd.factorize(cells)
             spelt = [bare(str(cell)) for cell in distinct]
             values = [np.nan if is_missing(cell) else number(cell, layout.decimal) for cell in spelt]
-            if not layout.kinds[index] and all(value is None for value in values) and values:
+            if not layout.kinds[index] and None in values and not any(map(is_number, spelt)):
                 continue  # Sparse text, such as marks, of which the first lines showed none.
             text += np.array([*(value is None for value in values), False])[codes]
             block.columns[index] = np.array([*values, np.nan], np.float64)[codes]

@@ -183,6 +183,8 @@ def _heading(line: str, separator: str, used: int, width: int) -> Row:
             text, find_separator([text]) if re.search("[\t;|]", text) else "," if "," in text else SPACES
         )
         row = row if comment else []
+    if row and row[0].endswith("="):  # A setting with a value for each column, as LabChart writes.
+        return []
     last = max((index + 1 for index, cell in enumerate(row) if cell), default=0)
     if len(row) == used - 1 >= 2 and '"' in line:  # R leaves out the heading of its row names.
         return ["", *row]

@@ -31,6 +31,8 @@ def stated_in(lines: list[str], width: int, decimal: str) -> Stated:
         lines, "labels?|leads?|columns?|channel ?(?:names?|titles?)", width
     )
     units = _listed(lines, "units?", width) or _listed(lines, "units?", 1) * width
+    if not names and (titles := _listed(lines, "ChannelTitle", width - 1)):  # LabChart's times have no title.
+        names, units = ["time", *titles], ["s", *_listed(lines, "UnitName", width - 1)]
     fs = next((fs for line in lines if (fs := _rate(line[:2000], decimal))), None)
     return Stated(fs, names, units)
 

@@ -60,6 +60,8 @@ SPELLINGS = {
     "that with commas": 'Name,A Person\nSample Rate,"250,0 hertz"\n\nLead,ECG\nUnit,mV\n\n'
     + rows("{x}").replace(".", ","),
     "interval in preamble": "Interval=\t4 ms\nECG [mV]\n" + rows("{x}"),
+    "interval as a unit": "'sample interval','ECG'\n'0.004 sec','mV'\n" + rows("{i},{x}"),
+    "labchart": "Interval=\t0.004 s\nChannelTitle=\tECG\nRange=\t10 V\nUnitName=\tmV\n" + rows("{t}\t{x}"),
     "rate in kilohertz": "# fs = 0.25 kHz\nsample,ECG [mV]\n" + rows("{i},{x}"),
     "rate in a column": "ECG [mV],fs\n" + rows("{x},250"),
     "one column under a title": 'fs: 250\nReport\n""\nECG [mV]\n-\n' + rows("{x}"),
@@ -111,6 +113,11 @@ def test_a_last_row_that_is_cut_is_left_out(read):
     record = read(CLEAN + "0.0")
     assert record.channels[0].read().tolist() == ECG
     assert "middle of a row" in record.notices[0]
+
+
+def test_a_rare_mark_after_padded_empty_cells(read):
+    record = read("t [s], x, event\n" + "".join(f"{i}, {i % 3}, {'Cough' * (i == 1)}\n" for i in range(9)))
+    assert listed(record.annotations[0]) == [(1, 0, "Cough", "")]
 
 
 def test_marks_become_events_and_other_text_is_left_out(read):
