@@ -138,6 +138,18 @@ def test_a_chain_too_large_to_list_holds_its_members(high, low):
         assert all((band.lower <= y).all() and (y <= band.upper).all() for band in bands)
 
 
+def test_a_wide_notch_of_high_order_keeps_its_precision():
+    """Against the exact response, because rounding ruins this filter in SciPy's order of sections."""
+    x = np.random.default_rng(6).normal(size=2000)
+    period = np.concatenate([x, x[-2:0:-1]])
+    zpk = signal.butter(13, [2, 66], "bandstop", fs=FS, output="zpk")
+    gain = np.abs(signal.freqz_zpk(*zpk, np.fft.rfftfreq(len(period)), fs=1)[1]) ** 2
+    expected = np.fft.irfft(np.fft.rfft(period) * gain)[: len(x)]
+    tight = design(gc.Butterworth(order=13, cutoff_hz=2, upper_hz=66, band="notch"), FS)
+    lower, upper = tight.bounds(np.pad(x, tight.reach, "reflect"))
+    assert (lower <= expected).all() and (expected <= upper).all() and (upper - lower).max() < 1e-9
+
+
 def test_a_chain_is_split_where_its_stages_vary_at_different_frequencies():
     assert isinstance(design(gc.Chain(), 360), Split)
     overlapping = gc.Chain(stages=(gc.Notch(), gc.Butterworth(order=2, cutoff_hz=(40, 60))))

@@ -9,6 +9,7 @@ from driving import choose, click, drag, fill, press, settle, show
 from gammascope.gui.panels.kernel_set import KernelSetPanel
 from gammascope.gui.panels.kernel_sliders import RowSlider
 from gammascope.gui.text import number_text
+from gammascope.gui.viewer.source import Source
 
 X = np.random.default_rng(0).normal(size=7200)
 
@@ -209,3 +210,21 @@ def test_a_slow_method_asks_first(monkeypatch, panel, applied, rest):
     assert rest().method == "tight" and "would take" in panel.problem.text()
     click(panel.slow_button)
     assert rest().method == "interval" and not panel.slow_button.isVisible()
+
+
+@pytest.mark.parametrize("span_s", [0.02, 0.7, 9, 200])
+def test_the_drawn_band_holds_the_drawn_members_at_every_zoom(span_s):
+    x = np.resize(X, 72_000)
+    x[36_020:36_030] = np.nan
+    band = gc.FilterBand.over(gc.Channel.of(x, 360), gc.Butterworth(order=(1, 3), cutoff_hz=(35, 45)))
+    range_s = (100 - span_s / 2, 100 + span_s / 2)
+
+    def drawn(signal):
+        source = Source(signal)
+        source.read_near(range_s, 500, 0.0, gc.Progress())
+        return source.best(range_s, 500).value.columns(range_s, 500)
+
+    lower, upper = drawn(band)
+    for low, high in map(drawn, band.members()[::4]):
+        assert (np.isnan(low) == np.isnan(lower)).all()
+        assert np.nanmin(low - lower) >= 0 and np.nanmin(upper - high) >= 0
