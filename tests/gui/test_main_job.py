@@ -21,7 +21,9 @@ def drawn(window):
     for lane in window.viewer.view.lanes.lanes:
         for layer in lane.layers:
             read = layer.source.signal.read(0, 7200)
-            numbers[lane.name, layer.name] = [read.lower, read.upper] if layer.style == "band" else read
+            numbers[lane.name, layer.name.partition(":")[0]] = (
+                [read.lower, read.upper] if layer.style == "band" else read
+            )
     return numbers
 
 
@@ -41,7 +43,7 @@ def test_the_numbers_come_back(qtbot, window, tmp_path, monkeypatch, request, re
     fill(kernel_set.form, "cutoff_hz", "45")
     click(kernel_set.apply_button)
     settle(qtbot, window)
-    lower, upper = drawn(window)["MLII", "Band (tight)"]
+    lower, upper = drawn(window)["MLII", "Tight band"]
     x = document.recording.record.channel("MLII").read(0, 9000)
     outputs = [
         scipy.signal.sosfiltfilt(
@@ -145,14 +147,14 @@ def test_a_result_is_out_of_date_when_its_samples_change_but_not_its_name(qtbot,
         )
 
     edit(name="II")
-    assert ("II", "Band (tight)") in drawn(banded)
-    upright = drawn(banded)["II", "Band (tight)"]
+    assert ("II", "Tight band") in drawn(banded)
+    upright = drawn(banded)["II", "Tight band"]
     edit(name="II", inverted=True)
     assert tree.topLevelItem(0).text(0).startswith("Out of date")
     assert list(drawn(banded)) == [("II", "II")]
     choose(banded, "Run Again")
     settle(qtbot, banded)
-    np.testing.assert_allclose(drawn(banded)["II", "Band (tight)"][0], -upright[1], atol=1e-9)
+    np.testing.assert_allclose(drawn(banded)["II", "Tight band"][0], -upright[1], atol=1e-9)
 
 
 def test_results_are_hidden_duplicated_compared_and_deleted(qtbot, banded):

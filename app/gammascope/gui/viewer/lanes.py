@@ -103,7 +103,7 @@ class Lanes:
             style: Style = output.style if isinstance(output, Trace) else "band"
             name = output.name
             if style == "band" and name.startswith(f"{output.lane} "):  # The key speaks for every lane.
-                name = f"Band ({name.removeprefix(output.lane).strip()})"
+                name = f"{name.removeprefix(output.lane).strip().capitalize()} band: {result.name}"
             lane.layers.append(Layer(name, self._keep(key, signal), style, colour, result.id))
             if isinstance(signal, BandChannel) and not any(layer.style == "band" for layer in own):
                 for member in _members(signal, members):

@@ -13,8 +13,8 @@ from gammascope.gui.theme import Theme, translucent
 from gammascope.gui.viewer import strokes
 from gammascope.gui.viewer.geometry import TimeAxis
 
-NORMAL = "N"
-"""Normal beats are drawn quietly, and give way to any other label."""
+NORMAL = ("N", "•")
+"""Normal and unclassified beats are drawn quietly, and give way to any other label."""
 _WIDEST_LABEL_PX = 160
 
 
@@ -52,7 +52,7 @@ def paint_strip(painter: QPainter, strip: Strip, colours: Theme) -> None:
     taken = np.zeros(int(axis.width) + 1, np.bool_)
     for indices, colour in ((unusual, colours.error), (visible, colours.muted)):
         x, firsts = pixel_columns(events, indices, axis)
-        if len(x) < axis.width / 8:
+        if len(x) < axis.width / 8 and (strip.track is not None or len(x) < axis.width / 60):
             _paint_labels(painter, strip, indices[firsts], x, taken, colour)
         free = x[~taken[(x - axis.left).astype(np.intp)]]
         strokes.segments(painter, colour, free, rect.top() + 3, free, rect.bottom() - 3)
@@ -104,7 +104,7 @@ def pixel_columns(events: Events, indices: Indices, axis: TimeAxis) -> tuple[np.
 
 
 def _normal_kinds(events: Events) -> list[int]:
-    return [index for index, (label, _) in enumerate(events.kinds) if label == NORMAL]
+    return [index for index, (label, _) in enumerate(events.kinds) if label in NORMAL]
 
 
 def _paint_labels(

@@ -166,7 +166,7 @@ class Overview(Draggable):
             )
             _margin_text(painter, 2 + self.fontMetrics().height(), "bpm", colours.muted)
         for events in (*self.bench.annotations.tracks, *self.view.lanes.events):
-            unusual = np.flatnonzero(~events.labelled([marks.NORMAL]) & (events.onset_s <= axis.range_s[1]))
+            unusual = np.flatnonzero(~events.labelled(marks.NORMAL) & (events.onset_s <= axis.range_s[1]))
             top, bottom = self._bar.bottom() + 1, area.top() - 2
             marks.paint_spans(painter, events, unusual, axis, top, bottom, translucent(colours.error, 0.25))
             ticks, _ = marks.pixel_columns(events, unusual, axis)
@@ -179,7 +179,7 @@ def _rates(lead: Channel, progress: Progress) -> Pyramid | None:
     times_s, bpm = heart_rate(lead, progress=progress)
     if np.isfinite(bpm).sum() < 4:
         return None
-    steady = np.median(sliding_window_view(np.pad(bpm, 2, "reflect"), 5), axis=1)
+    steady = np.median(sliding_window_view(np.pad(bpm[1:], (3, 2), "reflect"), 5), axis=1)
     grid_s = np.linspace(0, lead.duration_s, max(_RATE_STEPS, len(bpm)), endpoint=False)
     rates = np.interp(grid_s, times_s, steady, left=np.nan, right=np.nan)
     pyramid = Pyramid(len(grid_s) / lead.duration_s, 0, len(grid_s), 1)

@@ -13,7 +13,7 @@ _FEWEST_BINS = 32
 
 
 def bin_size(samples_per_column: float) -> int:
-    """The bins that a zoom is drawn from. All signals use the same, so a drawn band contains what it bounds."""
+    """The bins that a zoom is drawn from. All signals share them, so a drawn band holds its filters."""
     return min(1 << max(math.floor(math.log2(max(samples_per_column, 1.0))) - 1, 0), BLOCK)
 
 

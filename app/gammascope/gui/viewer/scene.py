@@ -112,9 +112,9 @@ class Scene:
         backdrop.paint_time_axis(painter, self.area, self.axis, clock_s, colours, rules=not paper)
         for cell in self.cells:
             self._paint_cell(painter, cell, view, scales, px_per_mm, colours)
-        self._paint_names(painter, colours)
         for strip in self.strips:
             marks.paint_strip(painter, strip, colours)
+        self._paint_names(painter, colours)
 
     def _paint_cell(
         self, painter: QPainter, cell: Cell, view: View, scales: Scales, px_per_mm: float, colours: Theme

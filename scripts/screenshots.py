@@ -1,0 +1,168 @@
+"""Make the manual's screenshots from the real window: python scripts/screenshots.py [NAME ...]
+
+GAMMASCOPE_CORPUS names the folder of public recordings that the tutorials use.
+"""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+
+import gammacore as gc
+from gammascope.gui.application import collect_garbage_here, configure
+from gammascope.gui.panels.annotations import AnnotationsPanel
+from gammascope.gui.panels.gamma_model import GammaModelPanel
+from gammascope.gui.panels.measurements import MeasurementsPanel
+from gammascope.gui.window import MainWindow
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+CORPUS = Path(os.environ["GAMMASCOPE_CORPUS"]).resolve()
+PTB = CORPUS / "wfdb/ptb/s0010_re.hea"
+
+
+def settle(window: MainWindow) -> None:
+    loop, timer = QEventLoop(), QTimer(interval=200)
+    timer.timeout.connect(lambda: loop.quit() if window.idle else None)
+    timer.start()
+    loop.exec()
+
+
+def show(window: MainWindow, path: Path, *analyses: object, only: tuple[str, ...] = ()) -> None:
+    window.open(path)
+    settle(window)
+    document = window.bench.document
+    if only:
+        leads = tuple(lead.replace(shown=lead.name in only) for lead in document.recording.montage.leads)
+        document.edit("Show channels", document.recording.replace(montage=gc.Montage(leads=leads)))
+    for analysis in analyses:
+        window.bench.run(analysis)
+        settle(window)
+
+
+def pick(window: MainWindow, lead: str, quantity: str) -> None:
+    window.bench.reveal.emit("Measurements")
+    grid = window.panel(MeasurementsPanel).grid
+    for row in range(grid.rowCount()):
+        for column in range(grid.columnCount()):
+            grid.setCurrentCell(row, column)
+            if grid.finding and (grid.finding.lead, grid.finding.quantity) == (lead, quantity):
+                return
+
+
+def envelope(window: MainWindow) -> None:
+    kernels = gc.presets()["Monitor against diagnostic"]
+    show(window, CORPUS / "wfdb/mitdb/100.hea", gc.Filtering(kernels=kernels), only=("MLII",))
+    zoom = window.viewer.view.zoom
+    zoom.set_speed(50)
+    zoom.set(gain_mm_mv=20.0)
+    window.bench.page.centre_on(1518.9)
+
+
+def voltage_criteria(window: MainWindow) -> None:
+    show(window, CORPUS / "wfdb/ptbxl/HR06000.hea", gc.Measuring())
+    pick(window, "", "Sokolow-Lyon")
+
+
+def st_shift(window: MainWindow) -> None:
+    names = ("Baseline removal 0.05–0.67 Hz", "Causal high-pass 0.05–0.67 Hz")
+    show(window, PTB, *(gc.Measuring(kernels=gc.presets()[name]) for name in names), only=("ii", "v2"))
+    window.bench.page.centre_on(20)
+    pick(window, "v2", "ST at J")
+
+
+def holter(window: MainWindow) -> None:
+    show(window, CORPUS / "wfdb/mitdb/203.hea")
+    window.bench.reveal.emit("Annotations")
+    types = window.panel(AnnotationsPanel).types
+    types.setCurrentIndex(types.findData("V"))
+    types.activated.emit(types.currentIndex())
+    window.bench.page.show(70)
+    window.bench.annotations.step(1)
+    window.viewing.use("calipers")
+    settle(window)
+    view, (track, index) = window.viewer.view, window.bench.annotations.selection
+    cell = view.scene.cells[0]
+    before, after = (
+        QPointF(cell.axis.x(s), 0) for s in window.bench.annotations.tracks[track].onset_s[index - 1 :][:2]
+    )
+    view.calipers.grab(cell, before).move(after)
+
+
+def train(window: MainWindow, fitting: gc.Fitting) -> None:
+    window.bench.reveal.emit("Gamma model")
+    panel = window.panel(GammaModelPanel)
+    panel.form.load(fitting, {})
+    panel.train(compare=fitting.compare)
+
+
+def identify(window: MainWindow) -> None:
+    tutorial = (DOCS / "tutorials/identify.md").read_text(encoding="utf-8")
+    exec(re.findall(r"```python\n(.*?)```", tutorial, re.DOTALL)[0], {})
+    show(window, Path("heater.csv"))
+    train(window, gc.Fitting(task="identify", sources=("power",), target="temperature", compare=True))
+
+
+def foetal(window: MainWindow) -> None:
+    show(window, CORPUS / "text/foetal_ecg.dat", only=("Column 2", "Column 7"))
+    train(window, gc.Fitting(task="cancel", sources=("Column 7", "Column 8", "Column 9"), target="Column 2"))
+    settle(window)
+    window.docks.toggle("Diagnostics")
+
+
+def study(window: MainWindow) -> QWidget:
+    for folder in ("ptb", "ptbxl", "ludb"):
+        shutil.copytree(CORPUS / "wfdb" / folder, Path("ecgs", folder))
+    shutil.copy(next((CORPUS / "dicom").iterdir()), "ecgs")
+    table = window.studies.window
+    table.run(Path("ecgs").resolve(), gc.Recipe.of([gc.Measuring()]), Path("results").resolve())
+    settle(window)
+    columns = table.table.rows.table.columns
+    column = next(index for index, name in enumerate(columns) if "Sokolow" in name and "Upper" in name)
+    table.table.sortByColumn(column, Qt.SortOrder.DescendingOrder)
+    table.resize(1100, 300)
+    return table
+
+
+SCENES: list[Callable[[MainWindow], QWidget | None]] = [
+    envelope,
+    voltage_criteria,
+    st_shift,
+    holter,
+    identify,
+    foetal,
+    study,
+]
+
+
+def main() -> None:
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    application = QApplication([])
+    configure(application)
+    collect_garbage_here(application)
+    for scene in SCENES:
+        name = scene.__name__.replace("_", "-")
+        if name not in (sys.argv[1:] or [name]):
+            continue
+        with TemporaryDirectory() as scratch:
+            os.chdir(scratch)
+            os.environ.update({f"XDG_{kind}_HOME": scratch for kind in ("CONFIG", "DATA", "STATE")})
+            QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
+            window = MainWindow()
+            window.show()
+            widget = scene(window) or window
+            window.messages.hide()
+            settle(window)
+            widget.grab().save(str(DOCS / "images" / f"{name}.png"), quality=0)
+            window.bench.document.reset(gc.Project())
+            window.close()
+            os.chdir(DOCS)
+
+
+if __name__ == "__main__":
+    main()
