@@ -8,6 +8,7 @@ It needs `fork` and /proc, so Linux.
 """
 
 import argparse
+import compileall
 import importlib
 import json
 import os
@@ -162,6 +163,8 @@ def main() -> int:
     parser.add_argument("-w", "--write", action="store_true")
     arguments = parser.parse_args()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    for package in ("gammacore", "app"):  # As installing does, and as the peers have had done.
+        compileall.compile_dir(HERE.parent / package, quiet=2)
     cases, rows, failures = list(all_cases()), {}, 0
     for area, case in cases:
         if re.search(arguments.pattern, f"{area} {case.feature} {case.interface} {case.size}", re.IGNORECASE):
