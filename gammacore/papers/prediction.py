@@ -152,13 +152,15 @@ class MackeyGlassExperiment(Simulation):
         self, estimators: Mapping[str, Estimator], progress: Progress
     ) -> tuple[Sweep, list[list[GammaModel]]]:
         """The errors by step, and each trial's models."""
-        starts, models = VALIDATION[1] + np.arange(self.starts), []
+        starts, models, unwatched = VALIDATION[1] + np.arange(self.starts), [], progress.unwatched()
 
         def trial(rng: np.random.Generator) -> Samples:
             clean, x = self._series(rng)
             known, truth = x[: VALIDATION[1]], clean[starts[:, None] + np.arange(STEPS)]
             fits = (
-                each.train(known, training=TRAINING, validation=VALIDATION, progress=progress.unwatched())
+                each.train(
+                    known, training=TRAINING, validation=VALIDATION, simplest=False, progress=unwatched
+                )
                 for each in estimators.values()
             )
             models.append([fit.model for fit in fits])
