@@ -34,7 +34,7 @@ def as_channel(x: ArrayLike, fs: float) -> Channel:
 
 def block_size(design: Design) -> int:
     """Long enough for the margins to cost little, and otherwise short enough to stay in the cache."""
-    return max(min(max(_BLOCK, 192 * design.reach), _MAX_BLOCK // 4), min(8 * design.reach, _MAX_BLOCK))
+    return max(min(max(_BLOCK, 128 * design.reach), _MAX_BLOCK // 4), min(8 * design.reach, _MAX_BLOCK))
 
 
 def read_band(source: Channel, design: Design, start: int, stop: int, progress: Progress = SILENT) -> Band:
