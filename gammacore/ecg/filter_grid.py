@@ -151,7 +151,7 @@ class FilterGrid:
         return in_turn(sum((filters[at] for at in np.argsort(self._places)), ())).label()
 
     def margin(self, values: Samples) -> Samples:
-        """How far a quantity can stray, between the filters, beyond its values at them.
+        """An estimate, not a proof, of how far a quantity strays between the filters from its values at them.
 
         It departs from a straight line by an eighth of its second difference where it is smooth, and by at
         most the whole of it at a kink, such as where a peak passes from one sample to the next.

@@ -39,8 +39,14 @@ def is_linked(recording: Recording) -> bool:
 
 
 def link_to(recording: Recording, progress: Progress) -> Link:
-    source = recording.source
-    return recording.link or Link(path=str(source.files[0].absolute()), checksum=_checksum(source, progress))
+    """If its file can no longer be read the link has no checksum, so only the user can vouch for a file."""
+    if recording.link:
+        return recording.link
+    try:
+        checksum = _checksum(recording.source, progress)
+    except InputError:
+        checksum = ""
+    return Link(path=str(recording.source.files[0].absolute()), checksum=checksum)
 
 
 def relative_path(link: Link, folder: Path) -> str:
@@ -92,9 +98,13 @@ def _relinked(
     options = recording.options.changes() if recording.options else {}
     source = formats.open_record(path, progress=progress.part(0, 0.5), **options)
     link = Link(path=str(path), checksum=_checksum(source, progress.part(0.5, 1)))
-    same = recording.link is not None and link.checksum == recording.link.checksum
-    if not same and not accept_changes:
-        raise SourceChanged(f"The samples in {path} differ from those that the project was made with.")
+    expected = recording.link.checksum if recording.link else ""
+    if not (same := link.checksum == expected) and not accept_changes:
+        raise SourceChanged(
+            f"The samples in {path} differ from those that the project was made with."
+            if expected
+            else f"{path} cannot be checked, as the recording was unreadable when the project was saved."
+        )
     return recording.replace(
         source=source, link=link, problem="", revision=recording.revision if same else new_id()
     )

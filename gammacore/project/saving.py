@@ -33,18 +33,23 @@ from gammacore.version import __version__
 _ABANDONED_S = 3600
 
 
-def save_project(project: Project, path: str | Path, progress: Progress = SILENT) -> None:
-    """Write a project. If that fails or is cancelled, a file already at `path` is left as it was."""
+def save_project(project: Project, path: str | Path, progress: Progress = SILENT) -> tuple[str, ...]:
+    """Write a project. If that fails or is cancelled, a file already at `path` is left as it was.
+
+    A recording whose file can no longer be read is saved as a link, with all else that belongs to it.
+    Returns a notice of each, for the user to see.
+    """
     path = Path(path).resolve()
     _check_destination(project, path)
     replaced = os.access(path, os.F_OK)
     with replacing(path) as scratch:
-        write_project(project, scratch, path.parent, progress)
+        notices = write_project(project, scratch, path.parent, progress)
     if replaced:
         _clear_abandoned(path)
+    return notices
 
 
-def write_project(project: Project, scratch: Path, folder: Path, progress: Progress) -> None:
+def write_project(project: Project, scratch: Path, folder: Path, progress: Progress) -> tuple[str, ...]:
     """Write the file itself, with no protection, for the caller to move into `folder`."""
     import h5py
 
@@ -69,6 +74,12 @@ def write_project(project: Project, scratch: Path, folder: Path, progress: Progr
             for (start, stop), _ in part.each(spans(0, packed.n_samples, COPY_BLOCK)):
                 dataset[start:stop] = packed.stored(start, stop)
     progress.check()
+    return tuple(
+        f"{recording.name} could not be read, so its samples are not in the project; all else is. "
+        "Relink the recording when you next open the project."
+        for recording, form in zip(project.recordings, recordings, strict=True)
+        if form.link and not recording.problem and not (form.link.checksum and is_linked(recording))
+    )
 
 
 def stamp(path: str | Path) -> list[int]:
@@ -95,16 +106,27 @@ def _check_destination(project: Project, path: Path) -> None:
         raise InputError(f"Cannot write {path}: the file is read-only.")
 
 
+def _samples(recording: Recording, progress: Progress) -> tuple[Packed, ...] | None:
+    """None if it is linked, or has to be: a vanished file must not cost the user the rest of the work."""
+    try:
+        return None if is_linked(recording) else pack(recording.source, progress)
+    except InputError:
+        if recording.source.files:
+            return None
+        raise
+
+
 def _describe(
     recording: Recording, group: str, signals: dict[str, Packed], folder: Path, progress: Progress
 ) -> SavedRecording:
     """Its saved form. The samples to be written are added to `signals`."""
     source = recording.source
-    link = link_to(recording, progress) if is_linked(recording) else None
+    samples = _samples(recording, progress)
+    link = link_to(recording, progress) if samples is None else None
     channels = [
         SavedChannel(name=c.name, unit=c.unit, fs=c.fs, n_samples=c.n_samples) for c in source.channels
     ]
-    for index, packed in enumerate(() if link else pack(source, progress)):
+    for index, packed in enumerate(samples or ()):
         signals[name := f"{group}/{index}"] = packed
         channels[index] = channels[index].replace(dataset=name, crc32=packed.crc32, levels=packed.levels)
     return SavedRecording(

@@ -26,6 +26,7 @@ from gammacore.version import __version__
 _IN_FLIGHT = 512
 """Enough to keep a cluster busy. Submitting every file at once would take memory for each."""
 _POLL_S = 0.1
+_RUNNING = ".running-"
 
 
 def run_study(
@@ -46,7 +47,7 @@ def run_study(
     recipe = recipe if isinstance(recipe, Recipe) else Recipe.of(recipe)
     folder = Path(out).resolve()
     sources = _named(paths, folder)
-    running = folder / f".running-{uuid4().hex}"
+    running = folder / f"{_RUNNING}{uuid4().hex}"
     tasks = (
         Task(name, Path(file), project_path(folder, name), recipe, running) for name, file in sources.items()
     )
@@ -93,6 +94,10 @@ def _begin(folder: Path, recipe: Recipe, names: list[str], force: bool) -> Journ
             [folder / SUMMARY, *(project_path(folder, name) for name in names)], force=force
         )
     folder.mkdir(parents=True, exist_ok=True)
+    for left in folder.glob(
+        f"{_RUNNING}*"
+    ):  # By a run that was killed. Any workers that outlived it now end.
+        left.unlink(missing_ok=True)
     journal.begin(digest, names, afresh=force)
     return journal
 

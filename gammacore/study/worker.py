@@ -54,7 +54,7 @@ def process(task: Task) -> Outcome:
 
 def reason(error: BaseException) -> str:
     if isinstance(error, Cancelled):  # The study is still running, or it would not be asking.
-        return "The worker cannot see the results folder."
+        return "The worker cannot see the results folder, or another run has taken it over."
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
@@ -75,22 +75,23 @@ def _analyse(task: Task, progress: Progress) -> Outcome:
     if results:
         montage = montage_for(record, (lead for step in task.recipe.steps for lead in step.leads))
         project = Project((recording.replace(montage=montage),), tuple(results), recording.id)
-        _save(project, task.project, progress)
+        problems += _save(project, task, progress)
     written = stamp(task.project) if results else []
     notices = " ".join(record.notices)
     return Outcome(task.name, str(task.source), " ".join(problems), notices, figures, sources, written)
 
 
-def _save(project: Project, path: Path, progress: Progress) -> None:
+def _save(project: Project, task: Task, progress: Progress) -> tuple[str, ...]:
     """Whole or not at all, but without waiting for the disk, which takes longer than making it again."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{project.current}.part")
+    task.project.parent.mkdir(parents=True, exist_ok=True)
+    scratch = task.running.with_suffix(f".{project.current}")  # If it is left, the next run clears it.
     try:
-        write_project(project, scratch, path.parent, progress)
-        scratch.replace(path)
+        notices = write_project(project, scratch, task.project.parent, progress)
+        scratch.replace(task.project)
     except BaseException:
         scratch.unlink(missing_ok=True)
         raise
+    return notices
 
 
 def _run(step: RecipeStep, recording: Recording, progress: Progress) -> tuple[Result, Table]:

@@ -134,6 +134,28 @@ def test_an_analysis_without_signals_exports_its_first_output(run):
     assert "Verdict" in pd.read_csv("measured.csv")
 
 
+@pytest.mark.parametrize(
+    ("command", "suffix"),
+    [("envelope", suffix) for suffix in ("csv", "edf", "hea", "mat", "npz", "h5")]
+    + [(command, "csv") for command in ("beats", "measure", "fit --input I --target II --order 1")],
+)
+def test_no_export_holds_the_name_of_the_recording(run, folder, command, suffix):
+    write_wfdb(folder / "JaneDoe.hea")
+    (folder / "sent").mkdir()
+    run(f"{command} JaneDoe.hea --out sent/out.{suffix}")
+    content = b"".join(map(unpacked, (folder / "sent").iterdir()))
+    assert b"JaneDoe" not in content
+    if command == "envelope":
+        assert b"Filtering()" in content
+
+
+def unpacked(file):
+    """Its bytes, less the padding of wide characters."""
+    if file.suffix == ".npz":
+        return b"".join(array.tobytes() for array in np.load(file).values()).replace(b"\0", b"")
+    return file.read_bytes().replace(b"\0", b"")
+
+
 def test_a_result_is_added_to_a_project_that_is_the_input(run):
     gc.save_project(project := edited_project(), "p.gamma.h5")
     run("beats p.gamma.h5 --channel III --out p.gamma.h5 --force")

@@ -5,6 +5,7 @@ import pytest
 
 from gammacore.analyses.beats import BeatDetection
 from gammacore.errors import InputError
+from gammacore.events import Events
 from gammacore.formats import open_record
 from gammacore.project import SourceChanged, links, open_project, relink, save_project
 from project_parts import assert_same, project_of, rewrite, write_wfdb
@@ -56,6 +57,29 @@ def test_a_lost_source_leaves_the_rest_and_can_be_relinked(project, header, path
     assert not found.problem
     assert not opened.results[0].out_of_date(found)
     np.testing.assert_array_equal(found.record.channel("II").read(), samples)
+
+
+@pytest.mark.parametrize("embed", [None, False])
+def test_a_source_that_vanishes_before_the_first_save_costs_nothing_else(header, path, tmp_path, embed):
+    marks = (Events.of("Mine", [1.0, 2.5], "V"),)
+    project = project_of(open_record(header), BeatDetection(), embed=embed, annotations=marks)
+    assert save_project(project, tmp_path / "before.gamma.h5") == ()
+    project = project.having(project.recordings[0].replace(source=open_record(header)))  # As yet unread.
+    moved = header.parent.rename(tmp_path / "elsewhere") / header.name
+    (notice,) = save_project(project, path)
+    assert "samples are not in the project" in notice
+    opened = open_project(path)
+    (lost,) = opened.recordings
+    assert "a.hea was not found" in lost.problem
+    assert (opened.results, lost.annotations) == (project.results, marks)
+
+    moved.parent.rename(header.parent)
+    assert "cannot be checked" in open_project(path).recordings[0].problem
+    with pytest.raises(SourceChanged):
+        relink(opened, lost, header)
+    assert save_project(opened.having(relink(opened, lost, header, accept_changes=True)), path) == ()
+    (found,) = open_project(path).recordings
+    np.testing.assert_array_equal(found.record.channel("II").read(), open_record(header).channel("II").read())
 
 
 def test_one_changed_sample_is_noticed_and_accepting_it_dates_the_results(project, header, path):

@@ -138,6 +138,14 @@ def test_resuming_redoes_what_changed_or_went_missing(data, out):
     assert counts(out) == EXPECTED | {"one/a.hea": "5"}
 
 
+def test_what_a_killed_run_left_is_cleared(data, out):
+    out.mkdir()
+    for name in (".running-0a1b", ".running-0a1b.2c3d"):
+        (out / name).touch()
+    run_study([data], BEATS, out)
+    assert [file.name for file in out.rglob(".*")] == [".journal.jsonl"]
+
+
 def test_a_project_that_was_edited_is_not_replaced(data, out):
     path = run_study([data], BEATS, out).file_to_open("one/a.hea")
     project = open_project(path)

@@ -4,6 +4,8 @@ Each module has `add_arguments(parser)` and `run(arguments)`, which returns the 
 """
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -49,7 +51,11 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        return _command(words[0], words[1:]) if words and words[0] in COMMANDS else _window(words)
+        if not words or words[0] not in COMMANDS:
+            return _window(words)
+        if argv is None:
+            _spare_the_collector()
+        return _command(words[0], words[1:])
     except InputError as error:
         from gammascope.cli.terminal import warn
 
@@ -62,6 +68,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _PIPE_CLOSED
     except SystemExit as finished:  # argparse, after printing help or the version.
         return int(finished.code or 0)
+
+
+def _spare_the_collector() -> None:
+    """Much of a short command's time would go on seeking garbage among the libraries, as they load and unload."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _command(name: str, words: list[str]) -> int:

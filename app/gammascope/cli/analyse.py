@@ -18,7 +18,8 @@ from gammacore.signals import Record
 from gammacore.values import to_python
 from gammascope.cli.files import add_input, add_output, read_project
 from gammascope.cli.flags import add_flags, read_flags
-from gammascope.cli.terminal import print_json, print_table, progress_line, table_rows
+from gammascope.cli.terminal import print_json, print_table, progress_line, table_rows, warn
+from gammascope.provenance import provenance_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
         result = Result.of(recording, analysis, progress.part(0.1, 0.5))
         summary = analysis.summary(recording.record, result.outputs, progress.part(0.5, 0.7))
         if out and is_project(out):
-            save_project(project.having(recording).having(result), out, progress.part(0.7, 1))
+            for notice in save_project(project.having(recording).having(result), out, progress.part(0.7, 1)):
+                warn(f"Note: {notice}")
         elif out:
             _export(arguments, recording, result, progress.part(0.7, 1))
     if arguments.json:
@@ -94,7 +96,7 @@ def _export(arguments: argparse.Namespace, recording: Recording, result: Result,
     if isinstance(only := outputs[0], Table | Model):
         formats.export_table(arguments.out, only if isinstance(only, Table) else only.coefficients())
         return
-    record, provenance = recording.record, f"{recording.name}: {to_python(result.analysis)}"
+    record, provenance = recording.record, provenance_of(recording, [result])
     items = _timed(outputs, record)
     files = formats.export_paths(arguments.out, items, provenance=provenance)
     formats.check_destination(files, record.files, force=arguments.force)
