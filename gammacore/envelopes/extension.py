@@ -29,8 +29,10 @@ def extended(run: Samples, start: int, stop: int, reach: int) -> Samples:
     if not left and not right:
         return run[start - reach : stop + reach]
     # The far end of this part is either the run's own or too far off to be mirrored.
-    first = max(start - reach, 0)
-    return np.pad(run[first : stop + reach], (left, right), "reflect")
+    part = run[max(start - reach, 0) : stop + reach]
+    if max(left, right) >= len(part):
+        return np.pad(part, (left, right), "reflect")
+    return np.concatenate([part[left:0:-1], part, part[-2::-1][:right]])  # The same, with less overhead.
 
 
 def fill(band: Band, x: Samples, start: int, design: Design, progress: Progress) -> None:

@@ -78,6 +78,17 @@ def test_a_slow_channel_is_refused_by_name(corpus):
         gc.Filtering(kernels=gc.Butterworth(cutoff_hz=30)).run(record)
 
 
+def test_a_result_is_named_after_its_preset():
+    assert (
+        gc.Filtering(kernels=gc.presets()["Monitor against diagnostic"]).label()
+        == "Monitor against diagnostic"
+    )
+    assert (
+        gc.Filtering(kernels=gc.Gaussian(), method="interval").label()
+        == "Gaussian low-pass, σ 2–6 ms (interval)"
+    )
+
+
 def test_slow_work_needs_consent():
     day = gc.Record("day", (gc.Channel("II", "mV", 360, 360 * 86_400, lambda a, b: np.zeros(b - a)),))
     analysis = gc.Filtering(kernels=gc.presets()["Baseline removal 0.05–0.67 Hz"], method="interval")

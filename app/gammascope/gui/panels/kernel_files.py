@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QInputDialog, QMenu, QTo
 from gammacore.kernels import BUILT_IN, KernelSet, delete_preset, load_kernels, presets, save_preset
 from gammacore.settings import Description
 from gammascope.gui.forms.editors import ComboBox, TextEditor
-from gammascope.gui.forms.form import LABEL_WIDTH
 from gammascope.gui.questions import ask
-from gammascope.gui.text import PlainLabel, rich_text
+from gammascope.gui.text import rich_text
 from gammascope.gui.workbench import Workbench
 
 
@@ -27,7 +26,7 @@ class PresetRow(QWidget):
         self._kernels: KernelSet | None = None
         self.combo = ComboBox()
         self.combo.setAccessibleName("Preset")
-        self.combo.setPlaceholderText("Your own settings")
+        self.combo.setPlaceholderText("Choose a preset")
         self.combo.addItems(list(self._presets))
         self.combo.textActivated.connect(lambda name: self.chosen.emit(self._presets[name]))
         self.menu = QMenu(self)
@@ -37,12 +36,10 @@ class PresetRow(QWidget):
         more.setAccessibleName("Presets and files")
         more.setToolTip("Save or delete a preset, or load kernels from a file")
         more.setMenu(self.menu)
-        label = PlainLabel("Preset")
-        label.setFixedWidth(LABEL_WIDTH // 2)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
-        for widget in (label, self.combo, more):
-            row.addWidget(widget, stretch=widget is self.combo)
+        row.addWidget(self.combo, stretch=1)
+        row.addWidget(more)
         for text, run, when in (
             ("&Save as Preset…", self._save, lambda: self._kernels),
             ("&Delete Preset…", self._delete, lambda: self.combo.currentText() not in ("", *BUILT_IN)),
