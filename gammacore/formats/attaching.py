@@ -48,9 +48,8 @@ def attached(record: Record, file: Path) -> Record:
 
 
 def _wfdb_track(record: Record, file: Path) -> Events:
-    import wfdb
-
     from gammacore.formats.wfdb_annotations import read_track
+    from gammacore.formats.wfdb_header import read_header
 
     headers = [
         each
@@ -58,7 +57,7 @@ def _wfdb_track(record: Record, file: Path) -> Events:
         if each.suffix == ".hea" and each.is_file()
     ]
     slowest_hz = min((channel.fs for channel in record.channels), default=0.0)
-    track, whole = read_track(file, record, wfdb.read_header(headers[0]).fs if headers else slowest_hz)
+    track, whole = read_track(file, record, read_header(headers[0]).fs if headers else slowest_hz)
     if not whole:
         raise InputError("It is cut short, or is no WFDB annotation file.")
     return track

@@ -6,6 +6,7 @@ What does not fit one table goes beside it: each further rate, the events and th
 import csv
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
@@ -14,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from gammacore.formats.decimal_text import format_few_rows, format_rows
+from gammacore.formats.receipts import has_receipt, receipt
 from gammacore.formats.selection import Selection
 from gammacore.parallel import parallel_map, spans
 from gammacore.progress import Progress
@@ -35,6 +37,14 @@ def paths(path: Path, selection: Selection) -> list[Path]:
     return [*files, _provenance_path(path)] if selection.provenance else files
 
 
+def companions(path: Path) -> dict[Path, bool]:
+    events, about = events_path(path), _provenance_path(path)
+    found = {events: has_receipt(events, about)} if events.is_file() else {}
+    if about.is_file() and re.match(rb'{\s*"gammascope": ', about.read_bytes()):
+        found[about] = True
+    return found
+
+
 def write(path: Path, selection: Selection, progress: Progress) -> None:
     tables = _tables(path, selection)
     for file, part in progress.each(list(tables)):
@@ -50,6 +60,8 @@ def write(path: Path, selection: Selection, progress: Progress) -> None:
         write_rows(events_path(path) if tables else path, EVENT_COLUMNS, rows)
     if selection.provenance:
         about = {"gammascope": __version__, "provenance": selection.provenance}
+        if tables and selection.tracks:
+            about["annotations"] = receipt(events_path(path))
         _provenance_path(path).write_text(json.dumps(about, indent=2, ensure_ascii=False) + "\n", "utf-8")
 
 

@@ -9,7 +9,7 @@ from gammacore.errors import InputError
 from gammacore.events import Event, Events
 from gammacore.formats import vocabulary
 from gammacore.formats.csv_export import unguarded
-from gammacore.formats.text_cells import bare, is_missing, number
+from gammacore.formats.text_cells import bare, expecting_utf8, is_missing, number
 from gammacore.formats.text_layout import split
 from gammacore.formats.tracks import track_of
 
@@ -31,9 +31,10 @@ def starts_one(lines: list[str]) -> bool:
     return "label" in columns and "onset" in columns and "onset" in cells[columns["onset"]].casefold()
 
 
+@expecting_utf8()
 def parse(content: bytes, name: str, fs: float | None = None) -> tuple[Events, ...]:
     """The tracks in a table. Times are seconds unless their heading says otherwise, or samples at `fs`."""
-    lines = io.StringIO(content.decode("utf-8-sig", "replace"), newline=None).readlines()
+    lines = io.StringIO(content.decode("utf-8-sig"), newline=None).readlines()
     first, separator, columns, headings = _header(lines)
     timing = "onset" if "onset" in columns else "sample"
     if timing not in columns or (timing == "sample" and not fs):

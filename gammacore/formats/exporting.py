@@ -1,17 +1,19 @@
 """Writing signals, bands, events and tables in the format that a path's suffix names."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gammacore.atomic import replacing
 from gammacore.domains import Interval
 from gammacore.errors import InputError
-from gammacore.formats import csv_export
+from gammacore.formats import csv_export, limits
 from gammacore.formats.registry import WRITERS, Format
 from gammacore.formats.selection import Item, Selection
 from gammacore.progress import SILENT, Progress
 from gammacore.results import Table
+
+_WRITER_OF = {suffix: writer for writer in WRITERS for suffix in writer.suffixes}
 
 
 def export(
@@ -26,14 +28,22 @@ def export(
     """Write channels, bands and events, and return the files written. They appear whole or not at all.
 
     `provenance` is text that records the settings. `clock_s` is the recording's, for formats with a start
-    time. Existing files are replaced: `check_destination` guards against that.
+    time. An earlier export is replaced, with its annotation files: `check_destination` guards against that.
     """
     selection = Selection.of(items, range_s, provenance, clock_s)
     files = _paths(Path(path), selection)
-    check_destination(files, force=True)
+    leftovers = _leftovers(files)
+    _check_replaceable([file for file in files if file.exists()])
     with replacing(files[0]) as scratch:
         _writer(files[0]).module.write(scratch, selection, progress)
         progress.report(1.0)
+    for file in leftovers:
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"Cannot remove {file}, which the earlier export left: {error.strerror}."
+            ) from error
     return files
 
 
@@ -43,14 +53,16 @@ def export_paths(path: str | os.PathLike[str], items: Iterable[Item], *, provena
 
 
 def check_destination(paths: Iterable[Path], sources: Iterable[Path] = (), *, force: bool = False) -> None:
-    """Refuse to write over any of `sources` (a record's `files`) or, without `force`, over any file."""
-    existing = [path for path in paths if path.exists()]
-    protected = [source for source in sources if source.exists()] if existing else []
-    for path in existing:
-        if any(path.samefile(source) for source in protected):
-            raise InputError(f"{path} belongs to the source recording, which is never written to.")
-        if not path.is_file():
-            raise InputError(f"{path} is {'a folder' if path.is_dir() else 'not an ordinary file'}.")
+    """Refuse to write over any of `sources` (a record's `files`) or, without `force`, over any file.
+
+    The files that an earlier export left beside the first path count too, as `export` removes them.
+    """
+    files = list(paths)
+    existing = [path for path in files if path.exists()]
+    protected = [source for source in sources if source.exists()]
+    _check_replaceable(existing, protected)
+    _check_replaceable(leftovers := _leftovers(files), protected)
+    existing += leftovers
     if existing and not force:
         raise InputError(f"{existing[0]} already exists.", "force")
 
@@ -64,11 +76,34 @@ def export_table(path: str | os.PathLike[str], table: Table) -> None:
         csv_export.write_rows(scratch, table.columns, table.rows)
 
 
+def _check_replaceable(existing: Iterable[Path], protected: Sequence[Path] = ()) -> None:
+    for path in existing:
+        if any(path.samefile(source) for source in protected):
+            raise InputError(f"{path} belongs to the source recording, which is never written to.")
+        if not path.is_file():
+            raise InputError(f"{path} is {'a folder' if path.is_dir() else 'not an ordinary file'}.")
+
+
+def _leftovers(files: Sequence[Path]) -> list[Path]:
+    """What an earlier export put beside the first file, and writing these files would not replace."""
+    writer = _WRITER_OF.get(files[0].suffix.lower()) if files and files[0].parent.is_dir() else None
+    if not writer or not hasattr(writer.module, "companions"):
+        return []
+    with limits.blaming(files[0], writer.title):
+        companions: dict[Path, bool] = writer.module.companions(files[0])
+    leftovers = [old for old in companions if not any(new.exists() and new.samefile(old) for new in files)]
+    if foreign := [file for file in leftovers if not companions[file]]:
+        raise InputError(
+            f"{foreign[0]} would be read as annotations of the new {files[0].name}. Nothing shows that it is "
+            "an earlier export's, unchanged, so it is not removed. Move it, or export under another name."
+        )
+    return leftovers
+
+
 def _writer(path: Path) -> Format:
-    for writer in WRITERS:
-        if path.suffix.lower() in writer.suffixes:
-            return writer
-    suffixes = ", ".join(suffix for writer in WRITERS for suffix in writer.suffixes)
+    if writer := _WRITER_OF.get(path.suffix.lower()):
+        return writer
+    suffixes = ", ".join(_WRITER_OF)
     raise InputError(f"The name {path.name} does not say which format to write. End it in one of {suffixes}.")
 
 

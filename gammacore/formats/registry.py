@@ -44,7 +44,11 @@ WRITERS = (
     Format("NumPy", (".npz",), "npz"),
     Format("HDF5", (".h5", ".hdf5"), "hdf5"),
 )
-"""Each module has `write(path, selection, progress)`, and `paths(path, selection)` if it writes several."""
+"""Each module has `write(path, selection, progress)`. One that writes several files has two more functions.
+
+`paths(path, selection)` lists them. `companions(path)` gives the files that are there already and would be
+taken to belong to `path`, each with whether it is just as an export of ours left it.
+"""
 
 SUFFIXES = {suffix: reader for reader in READERS for suffix in reader.suffixes}
 

@@ -17,6 +17,7 @@ from gammacore.formats.csv_export import events_path, unguarded
 from gammacore.formats.options import ReadOptions
 from gammacore.formats.tabular import Tabulation
 from gammacore.formats.text_body import Joined, parse_body
+from gammacore.formats.text_cells import expecting_utf8
 from gammacore.formats.text_layout import Layout, find_layout, find_separator, split
 from gammacore.formats.text_preamble import stated_in
 from gammacore.formats.windows import read_bytes
@@ -45,6 +46,7 @@ def read_rows(
     return read_table(path, lambda at, count: content[at : at + count], len(content), options, progress, "\t")
 
 
+@expecting_utf8()
 def read_table(
     path: Path,
     read: Callable[[int, int], bytes],
@@ -69,7 +71,7 @@ def read_table(
             raise InputError(
                 f"Its channels are in rows, for which the limit is {_MAX_TRANSPOSED_BYTES:,} bytes."
             )
-        whole = [line for line in read(0, size).decode("utf-8-sig", "replace").splitlines() if line.strip()]
+        whole = [line for line in read(0, size).decode("utf-8-sig").splitlines() if line.strip()]
         limits.check_channels(len(whole))
         rows = [split(line, separator or find_separator(whole[-3:])) for line in whole]
         longest = max(map(len, rows))
@@ -80,9 +82,9 @@ def read_table(
     body, notices = parse_body(read, sum(map(len, raw[: layout.start])), size, layout, progress.part(0, 0.9))
     columns, fs = _columns(layout, body)
     table = Tabulation(columns, options, fs, notices)
-    if any("\ufffd" in column.name + column.unit for column in columns):
+    if "\ufffd" in "".join(lines[: layout.start]):
         table.notices.append(
-            "Some names or units are not UTF-8 text. Save the file as CSV UTF-8 to keep them."
+            "Some text above the numbers is not UTF-8, so names or units may be wrong. Save it as CSV UTF-8."
         )
     record = table.record(path.stem)
     if not (beside := events_path(path)).is_file():

@@ -115,7 +115,6 @@ def _parse(text: bytes, layout: Layout) -> list[NDArray[Any]]:
         names=range(layout.width),
         skipinitialspace=b'"' in text,  # Numbers may be padded anyway, and without it pandas is faster.
         dtype={index: types[kind] for index, kind in enumerate(layout.kinds) if kind in types} or None,
-        encoding_errors="replace",
         low_memory=False,
     )
     if not isinstance(table.index, pd.RangeIndex):  # pandas makes an index of a first row's extra cells.

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from gammacore.errors import InputError
 from gammacore.formats.clock_text import is_stamp
 from gammacore.formats.options import Ambiguous, ReadOptions
 
@@ -33,6 +36,14 @@ _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([ed][+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}(?P<group>[., '’])\d{3}((?P=group)\d{3})*(?P<rest>(?!(?P=group))[.,]\d+)?"
 )
+
+
+@contextmanager
+def expecting_utf8() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError:
+        raise InputError("It is not UTF-8 text. Save it as CSV UTF-8.") from None
 
 
 def bare(cell: str) -> str:

@@ -8,7 +8,6 @@ import re
 from pathlib import Path
 
 import numpy as np
-from wfdb.io.annotation import ann_labels
 
 from gammacore.errors import InputError
 from gammacore.events import Events
@@ -18,7 +17,9 @@ from gammacore.formats.wfdb_folder import namesakes
 from gammacore.signals import Record
 from gammacore.values import Indices
 
-SYMBOLS: dict[int, str] = {label.label_store: label.symbol for label in ann_labels if label.label_store}
+SYMBOLS = {
+    code: each for code, each in enumerate(' NLRaVFJASEj/Q~ | sT*D"=pB^t+u?![]en@xf()r') if each != " "
+}
 NOTE, SKIP, AUX = 22, 59, 63
 RESOLUTION = "## time resolution: "
 

@@ -11,10 +11,12 @@ from gammacore.errors import InputError
 from gammacore.events import Events
 from gammacore.formats.bundle import identifier
 from gammacore.formats.quantising import Extent, common_frame, count_frames, quantise, survey
+from gammacore.formats.receipts import has_receipt, receipt
 from gammacore.formats.registry import SUFFIXES
 from gammacore.formats.selection import Column, Selection
-from gammacore.formats.wfdb_annotations import AUX, NOTE, RESOLUTION, SKIP, SYMBOLS
+from gammacore.formats.wfdb_annotations import AUX, NOTE, RESOLUTION, SKIP, SYMBOLS, annotations_beside
 from gammacore.progress import Progress
+from gammacore.signals import Record
 
 _CODES = {symbol: code for code, symbol in SYMBOLS.items()}
 _FINE_HZ = 1000.0
@@ -31,6 +33,11 @@ def paths(path: Path, selection: Selection) -> list[Path]:
     return [path, *([path.with_suffix(".dat")] if selection.signals else []), *annotators]
 
 
+def companions(path: Path) -> dict[Path, bool]:
+    _, files, _ = annotations_beside(Record(path.stem, (), files=(path,)), _FINE_HZ)
+    return {file: has_receipt(file, path) for file in files}
+
+
 def write(path: Path, selection: Selection, progress: Progress) -> None:
     columns = selection.columns
     fs, n_frames, lines = _FINE_HZ, 0, []
@@ -44,6 +51,10 @@ def write(path: Path, selection: Selection, progress: Progress) -> None:
         clock = f" {minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
     notes = [f"Starts {selection.start_s:.9g} s into its source."] if selection.start_s else []
     notes += selection.provenance.encode("ascii", "backslashreplace").decode().splitlines()
+    rates = [fs, max((column.fs for column in columns), default=fs)]
+    for file, track in zip(paths(path, selection)[1 + bool(columns) :], selection.from_start(), strict=True):
+        file.write_bytes(_annotation_bytes(track, rates))
+        notes.append(receipt(file))
     # The WFDB library reads lines of up to 255 characters.
     comments = [
         f"# {note[at : at + _COMMENT_LENGTH]}"
@@ -52,9 +63,6 @@ def write(path: Path, selection: Selection, progress: Progress) -> None:
     ]
     record_line = f"{path.stem} {len(columns)} {_decimal(fs)} {n_frames}{clock}"
     path.write_text("\n".join([record_line, *lines, *comments, ""]), "utf-8")
-    rates = [fs, max((column.fs for column in columns), default=fs)]
-    for file, track in zip(paths(path, selection)[1 + bool(columns) :], selection.from_start(), strict=True):
-        file.write_bytes(_annotation_bytes(track, rates))
 
 
 def _write_signals(file: Path, selection: Selection, per_frame: list[int], progress: Progress) -> list[str]:

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import soundfile
-import wfdb
 from numpy.typing import NDArray
 
 from gammacore.errors import InputError
 from gammacore.formats import limits
 from gammacore.formats.options import ReadOptions
 from gammacore.formats.wfdb_annotations import annotations_beside
+from gammacore.formats.wfdb_header import Header, Signal, read_header
 from gammacore.formats.windows import BLOCK_SAMPLES, Reader, multiplexed, pieced, read_bytes
 from gammacore.progress import Progress
 from gammacore.signals import Channel, Record, distinct
@@ -35,25 +34,26 @@ _BITS_FOR_THREE = {
 }
 _FLAC = ("508", "516", "524")
 _DEFAULT_GAIN = 200.0
-_MISSING_16 = -32768
+_MISSING = {"16": -32768, "212": -2048}
+"""In the two commonest formats, which are decoded here so that wfdb need not be imported."""
 
 
 def read(path: Path, options: ReadOptions, progress: Progress) -> Record:
-    header = wfdb.read_header(path)
+    header = read_header(path)
     limits.check_channels(header.n_signals)
-    record = _joined(path, header, progress) if hasattr(header, "segments") else _segment(path, header)
+    record = _joined(path, header, progress) if header.segments else _segment(path, header)
     tracks, files, notices = annotations_beside(record, header.fs)
     time = header.base_time
     return replace(
         record,
         annotations=tuple(tracks),
-        clock_s=time and time.hour * 3600 + time.minute * 60 + time.second + time.microsecond / 1e6,
+        clock_s=time.hour * 3600 + time.minute * 60 + time.second + time.microsecond / 1e6 if time else None,
         notices=(*record.notices, *notices),
         files=(*record.files, *files),
     )
 
 
-def _segment(path: Path, header: Any) -> Record:
+def _segment(path: Path, header: Header) -> Record:
     """The signals that one header describes."""
     signals = header.signals
     if len(signals) != header.n_signals:
@@ -73,15 +73,15 @@ def _segment(path: Path, header: Any) -> Record:
     per_frame = [signal.samples_per_frame or 1 for signal in signals]
     if any(abs(signal.skew or 0) * sum(per_frame) > BLOCK_SAMPLES * 64 for signal in signals):
         raise InputError("A signal's skew is millions of samples.")
-    readers: list[Reader] = []
-    if len(stored) == len(files) == 1 and all(
-        signal.format == "16" and not signal.skew for signal in signals
-    ):
-        readers = _format_16(next(iter(files)), signals, n_frames, per_frame)
-    elif signals:
+    if len(stored) == len(files) and all(map(_is_common, files.values())):
+        in_file = {
+            group[0].file_name: iter(_common_format(file, group, n_frames)) for file, group in files.items()
+        }
+        readers = [next(in_file[signal.file_name]) for signal in signals]
+    else:
         readers = _any_format(path, signals, n_frames, declared, per_frame)
     channels = tuple(
-        Channel(signal.name or "", signal.units or "mV", header.fs * count, n_frames * count, reader)
+        Channel(signal.name or "", signal.units, header.fs * count, n_frames * count, reader)
         for signal, count, reader in zip(signals, per_frame, readers, strict=True)
     )
     return Record(path.stem, channels, notices=notices, files=(path, *files))
@@ -93,11 +93,13 @@ def _beside(header: Path, name: str) -> Path:
     return header.parent / name
 
 
-def _frames_in(file: Path, signals: Sequence[Any]) -> int:
+def _frames_in(file: Path, signals: Sequence[Signal]) -> int:
     if not file.is_file():
         raise InputError(f"Its signal file {file.name} is missing.")
     storage, offset = signals[0].format, signals[0].byte_offset or 0
     if storage in _FLAC:
+        import soundfile
+
         return max(int(soundfile.info(file).frames - offset) // int(signals[0].samples_per_frame or 1), 0)
     if storage not in _BITS_FOR_THREE:
         raise InputError(f"{storage} is not a WFDB storage format.")
@@ -105,14 +107,19 @@ def _frames_in(file: Path, signals: Sequence[Any]) -> int:
     return int(samples // sum(signal.samples_per_frame or 1 for signal in signals))
 
 
-def _format_16(file: Path, signals: Sequence[Any], n_frames: int, per_frame: list[int]) -> list[Reader]:
-    """The commonest storage is a plain matrix. Reading it directly spares wfdb parsing the header again."""
-    width = sum(per_frame)
+def _is_common(signals: Sequence[Signal]) -> bool:
+    storage = signals[0].format
+    return storage in _MISSING and all(signal.format == storage and not signal.skew for signal in signals)
+
+
+def _common_format(file: Path, signals: Sequence[Signal], n_frames: int) -> list[Reader]:
+    per_frame = [signal.samples_per_frame or 1 for signal in signals]
+    width, offset, storage = sum(per_frame), signals[0].byte_offset or 0, signals[0].format
+    unpack, missing = _unpack_16 if storage == "16" else _unpack_212, _MISSING[storage]
 
     def decode(start: int, stop: int) -> Sequence[NDArray[Any]] | NDArray[Any]:
-        offset = (signals[0].byte_offset or 0) + 2 * width * start
-        frames = np.frombuffer(read_bytes(file, offset, 2 * width * (stop - start)), "<i2").reshape(-1, width)
-        stored = np.where(frames == _MISSING_16, np.nan, frames) if frames.min() == _MISSING_16 else frames
+        frames = unpack(file, offset, width * start, width * stop).reshape(-1, width)
+        stored = np.where(frames == missing, np.nan, frames) if frames.min() == missing else frames
         if width == len(signals):
             return stored.T
         return [each.reshape(-1) for each in np.split(stored, np.cumsum(per_frame[:-1], dtype=int), axis=1)]
@@ -126,9 +133,27 @@ def _format_16(file: Path, signals: Sequence[Any], n_frames: int, per_frame: lis
     return multiplexed(decode, n_frames, per_frame, calibrate)
 
 
+def _unpack_16(file: Path, offset: int, start: int, stop: int) -> NDArray[np.int16]:
+    return np.frombuffer(read_bytes(file, offset + 2 * start, 2 * (stop - start)), "<i2")
+
+
+def _unpack_212(file: Path, offset: int, start: int, stop: int) -> NDArray[np.int16]:
+    """Three bytes hold two samples. The middle one has the high bits of both, the first's in its low half."""
+    first = start // 2 * 3
+    content = read_bytes(file, offset + first, (3 * stop + 1) // 2 - first) + bytes(1)
+    pairs = np.empty((len(content) // 3, 2), np.int16)
+    even = np.ndarray(len(pairs), "<i2", content, 0, 3)
+    odd = np.ndarray(len(pairs), ">i2", content, 1, 3)
+    pairs[:, 0] = even << 4 >> 4
+    pairs[:, 1] = odd >> 4 & -256 | odd & 255
+    return pairs.reshape(-1)[start % 2 :][: stop - start]
+
+
 def _any_format(
-    path: Path, signals: Sequence[Any], n_frames: int, declared: int, per_frame: list[int]
+    path: Path, signals: Sequence[Signal], n_frames: int, declared: int, per_frame: list[int]
 ) -> list[Reader]:
+    import wfdb
+
     # A skewed signal is stored late, so the last frames of a file that is cut short cannot be completed.
     readable = n_frames if n_frames == declared else n_frames - max(signal.skew or 0 for signal in signals)
 
@@ -145,7 +170,7 @@ def _any_format(
     return multiplexed(decode, n_frames, per_frame)
 
 
-def _joined(path: Path, header: Any, progress: Progress) -> Record:
+def _joined(path: Path, header: Header, progress: Progress) -> Record:
     """A multi-segment record. Channels come and go, and each segment has its own gains."""
     pieces: dict[str, list[tuple[int, Channel]]] = defaultdict(list)
     layout: dict[str, Channel] = {}
@@ -157,14 +182,14 @@ def _joined(path: Path, header: Any, progress: Progress) -> Record:
         file = _beside(path, f"{reference.name}.hea")
         try:
             with limits.blaming(file, "WFDB"):
-                segment = _segment(file, wfdb.read_header(file))
+                segment = _segment(file, read_header(file))
         except InputError as error:
             notices.append(f"Segment {reference.name} is shown as missing. {error}")
             continue
         files += segment.files
         notices += segment.notices
         names = distinct(channel.name for channel in segment.channels)
-        if header.layout == "fixed" and len(layout) == len(names):
+        if header.segments[0].n_frames and len(layout) == len(names):  # A fixed layout goes by position.
             names = list(layout)
         for name, channel in zip(names, segment.channels, strict=True):
             layout.setdefault(name, channel)

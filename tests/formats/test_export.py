@@ -216,3 +216,38 @@ def test_refusals_name_their_cause(tmp_path, name, details, cause):
     with pytest.raises(InputError, match=cause):
         export(tmp_path / name, [ECG], **details)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["r.hea", "r.csv"])
+@pytest.mark.parametrize("provenance", ["", "new"])
+def test_replacing_an_export_removes_its_annotations_and_nothing_else(tmp_path, name, provenance):
+    export(tmp_path / name, [ECG, BEATS, BEATS.replace(name="atr")], provenance="old")
+    (notes := tmp_path / "r.notes").write_text("Mine")
+    files = export(tmp_path / name, [ECG], provenance=provenance)
+    assert not open_record(tmp_path / name).annotations
+    assert sorted(tmp_path.iterdir()) == sorted([*files, notes])
+
+
+@pytest.mark.parametrize(("name", "beside"), [("r.hea", "r.beats"), ("r.csv", "r.annotations.csv")])
+def test_annotations_that_are_not_an_exports_own_stop_its_replacement(tmp_path, name, beside):
+    (other := tmp_path / "other").mkdir()
+    export(other / name, [ECG, BEATS.without(0)])
+    files = export(path := tmp_path / name, [ECG, BEATS], provenance="old")
+    with pytest.raises(InputError, match="source recording"):
+        check_destination(export_paths(path, [ECG]), [tmp_path / beside], force=True)
+    (other / beside).replace(tmp_path / beside)
+    before = [file.read_bytes() for file in files]
+    with pytest.raises(InputError, match=f"{beside} would be read as annotations"):
+        export(path, [ECG])
+    assert [file.read_bytes() for file in files] == before
+    path.unlink()
+    with pytest.raises(InputError, match=f"{beside} would be read as annotations"):
+        export(path, [ECG])
+
+
+def test_a_cancelled_replacement_keeps_the_old_annotations(tmp_path):
+    files = export(tmp_path / "r.hea", [ECG, BEATS])
+    progress = Progress(lambda fraction, _: progress.cancel() if fraction > 0.4 else None)
+    with pytest.raises(Cancelled):
+        export(files[0], [ECG], progress=progress)
+    assert sorted(tmp_path.iterdir()) == sorted(files)

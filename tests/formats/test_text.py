@@ -5,7 +5,7 @@ import pytest
 
 from formats.making import described, listed, workbook
 from gammacore import InputError, Progress
-from gammacore.formats import Ambiguous, open_record, text_body
+from gammacore.formats import Ambiguous, attach_annotations, open_record, text_body
 
 ECG = [0.126, -0.64, 1.304, 1234.5, -0.704, 0.5, 2.25, -1.5]
 NAN = np.nan
@@ -224,3 +224,34 @@ def test_a_workbook_of_several_tables_asks_which(tmp_path):
         open_record(path, fs=1)
     assert list(question.value.choices) == ["Rest", "Run"]
     assert open_record(path, fs=1, array="run").channels[0].read().tolist() == [3, 4]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "t [s],x,event\n0,1,\n1,2,Übelkeit\n2,3,\n",
+        "t [s];x\n0;999,5\n1;1\xa0000,5\n2;998,5\n3;997,5\n",
+        "onset,label\n1,Übelkeit\n",
+        "Ü," + ",".join(map(str, range(100))) + "\n",
+    ],
+)
+def test_cells_in_another_encoding_are_refused(tmp_path, text, encoding):
+    (tmp_path / "a.csv").write_text(text, encoding)
+    with pytest.raises(InputError, match=r"not UTF-8 text.*as CSV UTF-8"):
+        open_record(tmp_path / "a.csv", fs=1)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_annotations_in_another_encoding_are_refused(read, tmp_path, encoding):
+    (tmp_path / "marks.csv").write_text("time,label\n0,Übelkeit\n", encoding)
+    with pytest.raises(InputError, match="not UTF-8 text"):
+        attach_annotations(read(CLEAN), tmp_path / "marks.csv")
+
+
+def test_a_heading_in_another_encoding_keeps_the_numbers_and_is_reported(tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN.replace("mV", "µV"), "cp1252")
+    record = open_record(tmp_path / "a.csv")
+    assert record.channels[0].read().tolist() == ECG
+    assert record.channels[0].unit == "\ufffdV"
+    assert "not UTF-8" in record.notices[0]
