@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from gammacore.domains import Interval
 from gammacore.ecg.detection import rhythm
 from gammacore.ecg.leads import rhythm_lead
-from gammacore.envelopes import extended
 from gammacore.progress import SILENT, Progress
 from gammacore.signals import Channel, runs
 from gammacore.values import Indices, Samples
@@ -73,9 +72,7 @@ class Beat:
             for first, last in runs(np.isfinite(x)):
                 inside = group[(group >= origin + first) & (group < origin + last)] - origin - first
                 if len(inside):
-                    run = extended(x[first:last], inside.min(), inside.max() + length, reach)
-                    for start in inside - inside.min():
-                        total += run[start : start + len(total)]
+                    total += _mirrored_sum(x[first:last], inside - reach, len(total))
         return total / len(starts)
 
     @classmethod
@@ -152,7 +149,7 @@ def _commonest(complexes: Samples) -> Samples:
     likeness = np.mean([unit @ unit.T for unit in _normalised(complexes)], axis=0)
     typical = np.argmax(np.sum(np.maximum(likeness, 0) ** 4, axis=1))
     group = likeness[typical] >= 0.8 * likeness[typical, typical]
-    return np.asarray(np.median(complexes[:, group], axis=1))
+    return _median(complexes[:, group], axis=1)
 
 
 def _clean(waves: Samples, fs: float) -> NDArray[np.bool_]:
@@ -161,13 +158,24 @@ def _clean(waves: Samples, fs: float) -> NDArray[np.bool_]:
     if clean.sum() < 3:
         return clean
     whole = _centred(waves[clean])
-    median = np.median(whole, axis=0)
+    median = _median(whole)
     qrs = slice(round((BEFORE_S - _QRS_S) * fs), round((BEFORE_S + _QRS_S) * fs))
     likeness = _correlation(_centred(whole[:, qrs]), _centred(median[qrs]))
     distance = np.sqrt(np.mean((whole - median) ** 2, axis=1))
-    usual = distance <= max(3 * np.median(distance), 0.03 * np.ptp(median))
-    clean[clean] = usual & (np.median(likeness) > _SAME_SHAPE_IN_ONE_LEAD)
+    usual = distance <= max(3 * float(_median(distance)), 0.03 * np.ptp(median))
+    clean[clean] = usual & (_median(likeness) > _SAME_SHAPE_IN_ONE_LEAD)
     return clean
+
+
+def _mirrored_sum(run: Samples, starts: Indices, length: int) -> Samples:
+    """The sum of the stretches that begin at `starts`, in a run that is mirrored about its ends."""
+    cycle = np.concatenate([run, run[-2:0:-1]])
+    total = np.zeros(min(length, len(cycle)))  # The mirrored run repeats itself, and so does the sum.
+    for start in (starts % len(cycle)).tolist():
+        head = cycle[start : start + len(total)]
+        total[: len(head)] += head
+        total[len(head) :] += cycle[: len(total) - len(head)]
+    return np.resize(total, length)
 
 
 def _groups(marks: Indices, fs: float) -> list[Indices]:
@@ -186,6 +194,12 @@ def _cut(leads: Sequence[Channel], marks: Indices, before: int, after: int) -> S
             row[max(-start, 0) :][: len(x)] = x
         waves.append(sliding_window_view(samples, before + after + 1, axis=1)[:, group - group.min()])
     return np.concatenate(waves, axis=1)
+
+
+def _median(values: Samples, axis: int = 0) -> Samples:
+    """For so few values, sorting is several times quicker than `np.median`."""
+    ranked, count = np.sort(values, axis), values.shape[axis]
+    return np.asarray((ranked.take((count - 1) // 2, axis) + ranked.take(count // 2, axis)) / 2)
 
 
 def _centred(waves: Samples) -> Samples:

@@ -117,7 +117,9 @@ def _checksum(record: Record, progress: Progress) -> str:
         channel, start, stop = block
         samples = channel.read(start, stop)
         whole = hashlib.sha256(f"{channel.name}\n{channel.unit}\n{float(channel.fs)!r}\n".encode())
-        whole.update(np.where(np.isnan(samples), np.nan, samples).astype("<f8", copy=False).data)
+        if (missing := np.isnan(samples)).any():
+            samples = np.where(missing, np.nan, samples)  # NaN has many bit patterns.
+        whole.update(np.ascontiguousarray(samples, "<f8").data)
         return whole.digest()
 
     if record not in _CHECKSUMS:

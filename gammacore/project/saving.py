@@ -51,7 +51,7 @@ def save_project(project: Project, path: str | Path, progress: Progress = SILENT
 
 def write_project(project: Project, scratch: Path, folder: Path, progress: Progress) -> tuple[str, ...]:
     """Write the file itself, with no protection, for the caller to move into `folder`."""
-    import h5py
+    from gammacore.project.container import add_attributes, add_dataset, new_file
 
     signals: dict[str, Packed] = {}
     arrays = ArrayWriter()
@@ -61,18 +61,14 @@ def write_project(project: Project, scratch: Path, folder: Path, progress: Progr
     )
     saved = SavedProject(recordings=recordings, results=project.results, current=project.current)
     text = json.dumps(encode(saved, arrays.put), separators=(",", ":"), check_circular=False).encode()
-    # From version 1.8 on, HDF5 keeps checksums of its own structure. Through a Python file, a full disk is an
-    # ordinary OSError.
-    with scratch.open("w+b") as handle, h5py.File(handle, "w", libver=("v108", "v108")) as file:
-        file.attrs.update(
-            format=np.bytes_(FORMAT), format_version=FORMAT_VERSION, written_by=np.bytes_(__version__)
-        )
+    with new_file(scratch) as file:
+        add_attributes(file, format=FORMAT, format_version=FORMAT_VERSION, written_by=__version__.encode())
         for name, content in {"project": np.frombuffer(text, np.uint8), **arrays.datasets()}.items():
-            file.create_dataset(name, data=content).attrs["crc32"] = zlib.crc32(content.data)
+            dataset = add_dataset(file, name, content.dtype, len(content), [content])
+            add_attributes(dataset, crc32=zlib.crc32(content.data))
         for (name, packed), part in progress.part(0.7, 1).each(list(signals.items())):
-            dataset = file.create_dataset(name, (packed.n_samples,), packed.dtype)
-            for (start, stop), _ in part.each(spans(0, packed.n_samples, COPY_BLOCK)):
-                dataset[start:stop] = packed.stored(start, stop)
+            blocks = (packed.stored(*span) for span, _ in part.each(spans(0, packed.n_samples, COPY_BLOCK)))
+            add_dataset(file, name, packed.dtype, packed.n_samples, blocks)
     progress.check()
     return tuple(
         f"{recording.name} could not be read, so its samples are not in the project; all else is. "

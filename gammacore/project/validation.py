@@ -18,6 +18,8 @@ def check_types(item: object, hint: Any, where: str) -> None:
 
 
 def _fits(item: object, hint: Any) -> bool:
+    if type(item) is hint and hint in (str, int, float, bool):  # Most fields, so worth a short cut.
+        return True
     origin, arguments = get_origin(hint) or hint, get_args(hint)
     if origin in (Union, UnionType):
         return any(_fits(item, option) for option in arguments)

@@ -1,9 +1,11 @@
 """Worker processes for a study."""
 
 import atexit
+import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor
 
@@ -12,10 +14,13 @@ import numpy as np
 from gammacore import parallel
 
 
-def process_pool(workers: int = parallel.CORES) -> ProcessPoolExecutor:
-    """One process to a core. A script that uses it needs the usual `if __name__ == "__main__":` guard."""
-    # Not forked: a copy of a process that has threads, as the window does, can deadlock.
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _prepare)
+def process_pool(workers: int = parallel.CORES, *, fork: bool = False) -> ProcessPoolExecutor:
+    """One process to a core. A script that uses it needs the usual `if __name__ == "__main__":` guard.
+
+    With `fork` they start sooner on Linux. It is not for a program with threads, whose copy can deadlock.
+    """
+    method = "fork" if fork and sys.platform == "linux" else "spawn"
+    return ProcessPoolExecutor(workers, multiprocessing.get_context(method), _prepare)
 
 
 def _prepare() -> None:
@@ -24,6 +29,7 @@ def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The study cancels its workers itself.
     parallel.CORES = 1  # The other cores have workers of their own.
     threadpool_limits(1)
+    gc.freeze()  # What is loaded stays, so the collector need not visit it.
     atexit.register(os._exit, 0)  # Dismantling Numba and pandas at exit would only keep the user waiting.
     # Once glibc has freed a block this large it keeps smaller ones, and does not map them anew for each file.
     np.empty(16 << 20, np.uint8)

@@ -72,8 +72,8 @@ def _named(paths: Iterable[str | Path], folder: Path) -> dict[str, str]:
     if not files:
         raise InputError("No recordings were found there.")
     try:
-        top = Path(os.path.commonpath([Path(file).parent for file in files]))
-        names = [Path(file).relative_to(top).as_posix() for file in files]
+        top = os.path.commonpath([os.path.dirname(file) for file in files])  # noqa: PTH120  Path is slow.
+        names = [file[len(top) :].replace(os.sep, "/").lstrip("/") for file in files]
     except ValueError:  # On several drives.
         names = [Path(file).as_posix().replace(":", "").lstrip("/") for file in files]
     return dict(zip(distinct(names), files, strict=True))

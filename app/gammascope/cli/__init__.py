@@ -71,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _spare_the_collector() -> None:
-    """Much of a short command's time would go on seeking garbage among the libraries, as they load and unload."""
+    """Much of a short command's time would go on seeking garbage as libraries load and unload."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 

@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with process_pool() as executor, progress_line() as progress:
+    with process_pool(fork=True) as executor, progress_line() as progress:
         recipe = Recipe.of(open_project(arguments.recipe))
         if answers := write_flags(recipe.options):
             warn(f"Note: for files that do not say, the recipe answers {' '.join(answers)}.")
