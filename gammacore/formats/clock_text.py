@@ -5,10 +5,10 @@ as columns of bytes, so that millions of rows take seconds.
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from gammacore.errors import InputError
@@ -63,9 +63,9 @@ def read_stamps(cells: NDArray[np.bytes_], name: str, options: ReadOptions) -> S
             matches.append(match)
             seconds[rows], zones_s[rows] = _seconds(letters, match, name, options)
             if group := next((group for group in ("date", "later_date") if match[group]), None):
-                texts = _strings(letters[:, slice(*match.span(group))])
-                firsts = np.flatnonzero(np.append(True, texts[1:] != texts[:-1]))
-                numbers = [dates.setdefault(text, len(dates)) for text in texts[firsts].tolist()]
+                date = letters[slice(*match.span(group))]
+                firsts = np.flatnonzero(np.append(True, (date[:, 1:] != date[:, :-1]).any(axis=0)))
+                numbers = [dates.setdefault(text, len(dates)) for text in _strings(date[:, firsts]).tolist()]
                 date_numbers[rows] = np.repeat(numbers, np.diff(firsts, append=len(rows)))
     timed = any(match["second"] for match in matches)
     hours = any(match["hour"] or match["half"] or (match["date"] and match["second"]) for match in matches)
@@ -73,7 +73,8 @@ def read_stamps(cells: NDArray[np.bytes_], name: str, options: ReadOptions) -> S
     clock_s = float(seconds[present[0]]) if hours and len(present) else None
     seconds -= zones_s
     if dates:
-        in_order = pd.unique(date_numbers[date_numbers >= 0])
+        changes = date_numbers[np.append(True, date_numbers[1:] != date_numbers[:-1])]
+        in_order = list(dict.fromkeys(changes[changes >= 0].tolist()))
         days = np.full(len(dates) + 1, np.nan)
         texts_in_order = [text.decode() for text in np.array(list(dates))[in_order].tolist()]
         days[in_order] = _days(texts_in_order, timed, name, options)
@@ -85,24 +86,26 @@ def read_stamps(cells: NDArray[np.bytes_], name: str, options: ReadOptions) -> S
 
 
 def _by_shape(cells: NDArray[np.bytes_]) -> list[tuple[NDArray[np.intp], NDArray[np.uint8], re.Match[str]]]:
-    letters = cells.view(np.uint8).reshape(len(cells), -1)[:, : max(np.strings.str_len(cells).max(), 1)]
-    letters = np.where(
-        letters < 128, letters, np.uint8(ord(" "))
-    )  # Some systems put a narrow space before AM.
-    shapes = _strings(np.where(letters - np.uint8(ord("0")) < 10, np.uint8(ord("0")), letters))
+    """The rows of each shape, and their bytes, in which a cell is a column."""
+    letters = cells.view(np.uint8).reshape(len(cells), -1).T.copy()
+    letters = letters[: np.flatnonzero(letters.any(axis=1)).max(initial=0) + 1]
+    if letters.max() > 127:
+        letters[letters > 127] = ord(" ")  # Some systems put a narrow space before AM.
+    digits = letters - np.uint8(ord("0"))
+    shapes = letters - digits * (digits < 10)
     groups, pending = [], np.arange(len(cells))
     for _ in range(_MAX_SHAPES):
-        if not len(pending):
-            break
-        alike, shape = shapes == shapes[0], shapes[0].decode()
+        alike, shape = (shapes == shapes[:, :1]).all(axis=0), _strings(shapes[:, :1])[0].decode()
         if is_stamp(shape) and (match := STAMP.fullmatch(shape)):
-            groups.append((pending[alike], letters[pending[alike]], match))
-        pending, shapes = pending[~alike], shapes[~alike]
+            groups.append((pending[alike], letters if alike.all() else letters[:, alike], match))
+        if alike.all():
+            break
+        pending, shapes, letters = pending[~alike], shapes[:, ~alike], letters[:, ~alike]
     return groups
 
 
 def _strings(letters: NDArray[np.uint8]) -> NDArray[np.bytes_]:
-    return np.ascontiguousarray(letters).view(f"S{letters.shape[1]}")[:, 0]
+    return np.ascontiguousarray(letters.T).view(f"S{len(letters)}")[:, 0]
 
 
 def _seconds(
@@ -111,9 +114,10 @@ def _seconds(
     """The times of day of cells of one shape, and their zones' offsets."""
 
     def field(group: str) -> Samples:
-        value = np.zeros(len(letters))
+        value = np.zeros(letters.shape[1] if match[group] else 1)
         for place in range(*match.span(group)):
-            value = value * 10 + (letters[:, place] - ord("0"))
+            value *= 10
+            value += letters[place] - ord("0")
         return value
 
     hour, minute, second = field("hour"), field("minute"), field("second")
@@ -136,6 +140,11 @@ def _seconds(
 
 def _days(texts: list[str], timed: bool, name: str, options: ReadOptions) -> Samples:
     """Each date in days after the first."""
+    if all(re.fullmatch(r"\d{4}-\d\d-\d\d", text) for text in texts):  # The usual form needs no pandas.
+        with suppress(ValueError):
+            return (np.array(texts, "datetime64[D]") - np.datetime64(texts[0])).astype(np.float64)
+    import pandas as pd
+
     readings = {}
     for order in [options.date_order] if options.date_order else ["dmy", "mdy"]:
         dates = pd.to_datetime([_spelt_out(text, order) for text in texts], format="mixed", errors="coerce")

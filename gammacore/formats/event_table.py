@@ -27,6 +27,8 @@ _TITLE_LINES = 20
 
 def starts_one(lines: list[str]) -> bool:
     """Whether a file can only be a table of events. One with a "time" column may be a recording."""
+    if "onset" not in "".join(lines[:_TITLE_LINES]).casefold():
+        return False
     _, _, columns, cells = _header(lines)
     return "label" in columns and "onset" in columns and "onset" in cells[columns["onset"]].casefold()
 

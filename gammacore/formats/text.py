@@ -8,8 +8,6 @@ from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
-import pandas as pd
-
 from gammacore.errors import InputError
 from gammacore.formats import event_table, limits, vocabulary
 from gammacore.formats.columns import Column
@@ -25,6 +23,7 @@ from gammacore.progress import Progress
 from gammacore.signals import Record
 
 _HEAD_BYTES = 1 << 20
+_USUAL_HEAD_BYTES = 1 << 16
 _HEAD_LINES = 1000
 _MAX_TRANSPOSED_BYTES = 256 << 20
 _USUAL_CHANNELS = 64
@@ -60,10 +59,11 @@ def read_table(
         if path.suffix.lower() == ".dat":
             raise InputError(f"It is binary, and no WFDB header ({path.stem}.hea) beside it describes it.")
         raise InputError("It has NUL bytes, so it is not UTF-8 text. If it is UTF-16, save it as CSV UTF-8.")
-    raw = head.splitlines(keepends=True)
+    raw = head[:_USUAL_HEAD_BYTES].splitlines(keepends=True)
+    raw = raw if len(raw) > _HEAD_LINES else head.splitlines(keepends=True)
     unfinished = size > len(head) or (len(raw) > 2 and not head.endswith((b"\r", b"\n")))
     raw = raw[: min(max(len(raw) - unfinished, 1), _HEAD_LINES)]
-    lines = [line.decode("utf-8-sig", "replace") for line in raw]
+    lines = [line.decode("utf-8", "replace").removeprefix("\ufeff") for line in raw]
     if event_table.starts_one(lines):
         return Record(path.stem, (), event_table.parse(read(0, size), path.stem))
     if _lies_in_rows(lines, size <= len(head), options):
@@ -106,9 +106,14 @@ def _lies_in_rows(lines: list[str], complete: bool, options: ReadOptions) -> boo
     return complete and not headed and width > max(len(filled), _USUAL_CHANNELS)
 
 
+def _holds_any(cells: Joined) -> bool:
+    values = cells[:]
+    return bool((values == values).any())  # Only NaN differs from itself.
+
+
 def _columns(layout: Layout, body: list[Joined]) -> tuple[list[Column], float | None]:
     """The columns that hold something, and the rate that the preamble states."""
-    used = [index for index, cells in enumerate(body) if layout.kinds[index] or pd.notna(cells[:]).any()]
+    used = [index for index, cells in enumerate(body) if layout.kinds[index] or _holds_any(cells)]
     # PhysioNet's exports give the interval as the unit of a first column, "sample interval".
     first_heading = " ".join(layout.names[:1] + layout.units[:1])
     stated = stated_in([*layout.preamble, first_heading], len(used), layout.decimal)

@@ -57,8 +57,9 @@ def is_missing(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    cell = _plainly(cell)
-    return bool(_PLAIN.fullmatch(cell) or _GROUPED.fullmatch(cell))
+    return bool(
+        _PLAIN.fullmatch(cell) or _PLAIN.fullmatch(cell := _plainly(cell)) or _GROUPED.fullmatch(cell)
+    )
 
 
 def is_value(cell: str) -> bool:
@@ -78,6 +79,8 @@ def decimal_mark(cells: list[str], separator: str, options: ReadOptions) -> str:
     """The decimal mark that the user gave, or else that a table's numbers show."""
     if options.decimal:
         return "," if options.decimal == "comma" else "."
+    if not any("," in cell for cell in cells) and all(cell.count(".") < 2 for cell in cells):
+        return "."
     numbers = [cell for cell in cells if is_number(cell)]
     marks = [_mark_in(cell) for cell in numbers]
     if "," in marks or "." in marks:

@@ -34,7 +34,8 @@ class Layout:
 
 
 def find_layout(lines: list[str], options: ReadOptions, separator: str = "") -> Layout:
-    plain = [line for line in lines if line.strip(' \t,;|"') and not re.match(COMMENT, line)]
+    is_comment = re.compile(COMMENT).match
+    plain = [line for line in lines if line.strip(' \t,;|"') and not is_comment(line)]
     body = plain[len(plain) // 2 :]
     if not body:
         raise InputError("It holds no rows of numbers.")
@@ -72,7 +73,8 @@ def split(line: str, separator: str) -> Row:
 
 def find_separator(lines: list[str]) -> str:
     lines = [line[:2000] for line in lines]
-    for separator in "\t;|":
+    present = set("".join(lines))
+    for separator in (each for each in "\t;|" if each in present):
         if sum(len(split(line.strip(" "), separator)) > 1 for line in lines) > len(lines) / 2:
             return separator
     return max(

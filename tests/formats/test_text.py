@@ -6,6 +6,9 @@ import pytest
 from formats.making import described, listed, workbook
 from gammacore import InputError, Progress
 from gammacore.formats import Ambiguous, attach_annotations, open_record, text_body
+from gammacore.formats.text_layout import Layout
+from gammacore.formats.text_plain import parse_plain
+from gammacore.formats.text_untidy import parse_untidy
 
 ECG = [0.126, -0.64, 1.304, 1234.5, -0.704, 0.5, 2.25, -1.5]
 NAN = np.nan
@@ -255,3 +258,45 @@ def test_a_heading_in_another_encoding_keeps_the_numbers_and_is_reported(tmp_pat
     assert record.channels[0].read().tolist() == ECG
     assert record.channels[0].unit == "\ufffdV"
     assert "not UTF-8" in record.notices[0]
+
+
+def plain_layout(kinds, separator=",", decimal="."):
+    return Layout(separator, decimal, 0, len(kinds), [], [], [], kinds)
+
+
+def test_plain_numbers_are_correctly_rounded():
+    random = np.random.default_rng(4)
+    values = random.normal(size=3000) * 10.0 ** random.integers(-3, 9, 3000)
+    cells = [
+        f"{x:{random.choice(['', '+', ' '])}.{random.integers(16)}{random.choice([*'gG'])}}" for x in values
+    ]
+    cells += ["1.", ".5", "-.5e+1", "007", "9007199254740992", "1e22", "1e-22"]
+    (column,) = parse_plain("\r\n".join(cells).encode(), plain_layout(["number"]))
+    assert column.tolist() == list(map(float, cells))
+
+
+@pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), ("\t", "."), (" ", ".")])
+def test_whatever_passes_for_plain_reads_as_in_pandas(separator, decimal):
+    random, accepted = np.random.default_rng(5), 0
+    layout = plain_layout(["number", "number", "number"], separator, decimal)
+    clean = "12.5,-3,4e2\n7,0.25,6\n1,2,3\n".translate({ord(","): separator, ord("."): decimal})
+    for _ in range(300):
+        at = random.integers(len(clean))
+        text = (
+            clean[:at]
+            + random.choice([*'0-+.,;e \t\r\n"#x', "", "9" * 20])
+            + clean[at + random.integers(2) :]
+        )
+        if columns := parse_plain(text.encode(), layout):
+            accepted += 1
+            np.testing.assert_array_equal(
+                columns, parse_untidy(text.encode(), layout, False).columns, repr(text)
+            )
+    assert accepted > 20
+
+
+@pytest.mark.parametrize("cell", ['"0:01"', "# 0:01", "// 0:01", "", "0:01" * 20])
+def test_an_odd_stamp_is_not_plain(cell):
+    layout = plain_layout(["stamp", "number"])
+    assert parse_plain(b"0:00,1\n0:01.5,2", layout)[0].tolist() == [b"0:00", b"0:01.5"]
+    assert parse_plain(f"0:00,1\n{cell},2\n".encode(), layout) is None

@@ -1,0 +1,102 @@
+"""Rows that hold nothing but plain numbers and time stamps, as most do, parsed by a compiled loop."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gammacore.compiled import compiled
+from gammacore.formats.clock_text import WIDEST_STAMP
+from gammacore.formats.text_layout import Layout
+from gammacore.values import Samples
+
+_POWERS = np.array([float(10**power) for power in range(23)])
+_EXACT = 2**53
+"""A float holds whole numbers up to this, and those powers, exactly. Their quotient is correctly rounded."""
+_ZERO, _NINE, _PLUS, _MINUS, _SPACE, _SLASH, _LOWER_E, _UPPER_E, _RETURN, _NEWLINE = b"09+- /eE\r\n"
+_QUOTE, _PERCENT = b'"%'
+_ONE = np.uint64(1)
+"""Positions are unsigned, which spares the loop a test for a negative index at every byte."""
+
+
+def parse_plain(text: bytes, layout: Layout) -> list[NDArray[Any]] | None:
+    """The columns, or None if any row is less than plain or any number has too many digits."""
+    if "text" in layout.kinds or layout.separator == layout.decimal:
+        return None
+    letters = np.frombuffer(text if text.endswith(b"\n") else text + b"\n", np.uint8)
+    n_rows = np.count_nonzero(letters == _NEWLINE)
+    if n_rows * layout.width > len(letters):
+        return None
+    stamped = np.array([kind == "stamp" for kind in layout.kinds])
+    numbers = np.empty((np.count_nonzero(~stamped), n_rows))
+    room = min(text.find(b"\n") + 10, WIDEST_STAMP)  # The first stamp may lack its fraction of a second.
+    stamps = np.zeros((np.count_nonzero(stamped), n_rows, room), np.uint8)
+    if not _fill(letters, ord(layout.separator), ord(layout.decimal), stamped, numbers, stamps):
+        return None
+    of_numbers, of_stamps = iter(numbers), iter(stamps.view(f"S{room}")[..., 0])
+    return [next(of_stamps if is_stamp else of_numbers) for is_stamp in stamped]
+
+
+@compiled
+def _fill(
+    text: NDArray[np.uint8],
+    separator: int,
+    decimal: int,
+    stamped: NDArray[np.bool_],
+    numbers: Samples,
+    stamps: NDArray[np.uint8],
+) -> bool:
+    """Every scan stops at a newline, and the text ends in one."""
+    at = np.uint64(0)
+    for row in range(numbers.shape[1]):
+        n_stamps = 0
+        for column in range(len(stamped)):
+            while text[at] == _SPACE:
+                at += _ONE
+            start = at
+            if stamped[column]:
+                while text[at] != separator and text[at] >= _SPACE:
+                    if (
+                        at - start == stamps.shape[2]
+                        or _QUOTE <= text[at] <= _PERCENT
+                        or text[start] == _SLASH
+                    ):
+                        return False  # It may be quoted, or a comment.
+                    stamps[n_stamps, row, at - start] = text[at]
+                    at += _ONE
+                n_stamps += 1
+            else:
+                negative = text[at] == _MINUS
+                at += np.uint64(negative | (text[at] == _PLUS))
+                whole, digits, point = 0, 0, -1
+                while whole <= _EXACT:
+                    if _ZERO <= text[at] <= _NINE:
+                        whole, digits = whole * 10 + (text[at] - _ZERO), digits + 1
+                    elif text[at] == decimal and point < 0:
+                        point = digits
+                    else:
+                        break
+                    at += _ONE
+                places = digits - point if point >= 0 else 0
+                if text[at] == _LOWER_E or text[at] == _UPPER_E:
+                    at += _ONE
+                    sign, exponent = -1 if text[at] == _MINUS else 1, 0
+                    at += np.uint64(text[at] == _MINUS or text[at] == _PLUS)
+                    if not _ZERO <= text[at] <= _NINE:
+                        return False
+                    while _ZERO <= text[at] <= _NINE and exponent < 1000:
+                        exponent = exponent * 10 + (text[at] - _ZERO)
+                        at += _ONE
+                    places -= sign * exponent
+                if whole > _EXACT or abs(places) >= len(_POWERS) or (at > start and not digits):
+                    return False
+                value = whole / _POWERS[places] if places >= 0 else whole * _POWERS[-places]
+                numbers[column - n_stamps, row] = (-value if negative else value) if digits else np.nan
+            if column == 0 and at == start:
+                return False  # The row may be wholly empty.
+            if column == len(stamped) - 1:
+                at += np.uint64(text[at] == _RETURN)
+            if text[at] != (_NEWLINE if column == len(stamped) - 1 else separator):
+                return False
+            at += _ONE
+    return True
