@@ -1,7 +1,9 @@
 """Settings described once. Checks, forms, flags and the saved form all derive from the description."""
 
 import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar, dataclass_transform
 
 from gammacore.domains import Domain
@@ -72,7 +74,8 @@ class Settings(Value):
         """Refuse combinations of settings that are each valid alone."""
 
     @classmethod
-    def described(cls) -> dict[str, Description]:
+    @cache
+    def described(cls) -> Mapping[str, Description]:
         fields = dataclasses.fields(cls)
         return {field.name: field.metadata[Description] for field in fields if Description in field.metadata}
 

@@ -9,7 +9,7 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -40,13 +40,13 @@ class Value:
         return dataclasses.replace(self, **changes)
 
     def contents(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {field.name: getattr(self, field.name) for field in _fields(type(self))}
 
     def changes(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
         return {
             field.name: value
-            for field in dataclasses.fields(self)
+            for field in _fields(type(self))
             if type(value := getattr(self, field.name)) is not type(field.default) or value != field.default
         }
 
@@ -64,6 +64,9 @@ class Value:
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={value!r}" for name, value in self.changes().items())
         return f"{type(self).__name__}({arguments})"
+
+
+_fields = cache(dataclasses.fields)
 
 
 def array_digest(array: NDArray[Any]) -> str:

@@ -1,5 +1,7 @@
 """Open, envelope, train, save and reopen, by mouse and keys."""
 
+import weakref
+
 import numpy as np
 import pytest
 import scipy.signal
@@ -175,3 +177,10 @@ def test_results_are_hidden_duplicated_compared_and_deleted(qtbot, banded):
     assert len(document.results) == 1
     choose(banded, "Undo")
     assert len(document.results) == 2
+
+
+def test_a_replaced_band_is_freed_without_the_garbage_collector(qtbot, banded):
+    source = weakref.ref(banded.viewer.overview.bands[0].source)
+    banded.bench.run(gc.Filtering(), replacing=banded.bench.document.selected)
+    settle(qtbot, banded)
+    assert source() is None

@@ -1,5 +1,7 @@
 """The one owner of every worker thread."""
 
+import traceback
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -19,12 +21,17 @@ class Job:
     work: Callable[[Progress], Any]
     done: Callable[[Any], object] | None
     failed: Callable[[InputError], object] | None
-    status: tuple[float, str] = (0.0, "")
-    """Overwritten by the worker and polled by the status bar, so reports cannot flood the event loop."""
     progress: Progress = field(init=False)
 
     def __post_init__(self) -> None:
-        self.progress = Progress(lambda *status: setattr(self, "status", status))
+        # The listener must not refer to the job: in a cycle, all that the work holds would outlive it.
+        reports = self._reports = deque([(0.0, "")], maxlen=1)
+        self.progress = Progress(lambda fraction, message: reports.append((fraction, message)))
+
+    @property
+    def status(self) -> tuple[float, str]:
+        """The latest report. The status bar polls it, so reports cannot flood the event loop."""
+        return self._reports[0]
 
 
 class Worker(QThread):
@@ -37,6 +44,9 @@ class Worker(QThread):
     def run(self) -> None:
         try:
             self.value = self.job.work(self.job.progress)
+        except Cancelled as error:
+            self.job.progress.cancel()
+            traceback.clear_frames(error.__traceback__)  # They hold blocks of samples, in a cycle.
         except MemoryError:
             self.error = InputError(f"{self.job.title or 'Drawing'} needs more memory than is free.")
         except Exception as error:
@@ -134,7 +144,7 @@ class Jobs(QObject):
         job = worker.job
         del self._workers[job.key]
         self._launch(job.key)
-        if job.progress.cancelled or isinstance(worker.error, Cancelled):
+        if job.progress.cancelled:
             return
         if isinstance(worker.error, InputError):
             if job.failed:

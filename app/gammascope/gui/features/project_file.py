@@ -29,7 +29,8 @@ class ProjectFile:
         self.seen = stamp(self.path)  # Taken first, so that a save by another window meanwhile is noticed.
         return open_project(self.path, progress)
 
-    def save(self, project: Project, progress: Progress, *, overwrite: bool = False) -> None:
+    def save(self, project: Project, progress: Progress, *, overwrite: bool = False) -> tuple[str, ...]:
+        """Returns a sentence for each recording whose samples could not be included."""
         # Held from the look to the write. If the folder takes no lock, the save itself will say why.
         lock = QLockFile(str(self.path.with_name(f".{self.path.name}.lock")))
         while not lock.tryLock(_LOCK_WAIT_MS) and lock.error() == QLockFile.LockError.LockFailedError:
@@ -42,7 +43,8 @@ class ProjectFile:
                     if self.seen
                     else f"{self.path.name} already exists."
                 )
-            save_project(project, self.path, progress)
+            omissions = save_project(project, self.path, progress)
             self.seen = stamp(self.path)
+            return omissions
         finally:
             lock.unlock()

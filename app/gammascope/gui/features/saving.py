@@ -153,12 +153,14 @@ class Saving(QObject):
         project, snapshot = self.document.project, self.document.snapshot()
         self._then = then
 
-        def saved(_: None) -> None:
+        def saved(omissions: tuple[str, ...]) -> None:
             self._file = self.autosave.file = file
             self.document.mark_saved(project, file.path)
             self.bench.status.emit(f"Saved {file.path}")
-            if waiting := self._then:
-                self._then = None
+            waiting, self._then = self._then, None
+            if omissions:  # The samples may be in this window alone now, so it stays open.
+                self.bench.message.emit(" ".join(omissions))
+            elif waiting:
                 waiting()
 
         def failed(error: InputError) -> None:

@@ -32,7 +32,7 @@ class SavedModelDialog(QDialog):
         self.model = ComboBox()
         self.model.setAccessibleName("Model")
         self.model.setPlaceholderText("None in this project: open one that has a model")
-        self.browse_button = QPushButton("From another project…")
+        self.browse_button = QPushButton("From another project…", autoDefault=False)
         self.error = ErrorLabel()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.apply_button = buttons.addButton("Apply", QDialogButtonBox.ButtonRole.AcceptRole)
