@@ -6,6 +6,7 @@ from typing import Any
 from gammacore.analyses import fit_curves, fit_report
 from gammacore.analyses.base import Analysis
 from gammacore.analyses.fit_model import ChannelModel
+from gammacore.analyses.fit_scores import Examination
 from gammacore.analyses.fit_split import AUTOMATIC_SAMPLES
 from gammacore.domains import ChannelName, ChannelNames, Domain, Interval, TimeRange
 from gammacore.errors import InputError
@@ -84,7 +85,7 @@ class Applying(Analysis):
         window = target.window(self.test_s) if self.test_s else target.clip(0, AUTOMATIC_SAMPLES)
         progress.report(0.0, "Testing")
         fitted = {model.name: model.fitted}
-        examination = fit_report.Examination.of(model, fitted, record, window, _FORECAST_STEPS, "recording")
+        examination = Examination.of(model, fitted, record, window, _FORECAST_STEPS, "recording")
         progress.report(0.5, "Testing")
         return (
             examination.scores(),

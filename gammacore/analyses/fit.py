@@ -7,7 +7,7 @@ import numpy as np
 from gammacore.analyses import fit_curves, fit_report
 from gammacore.analyses.base import Analysis
 from gammacore.analyses.fit_model import ChannelModel, Port, Task
-from gammacore.analyses.fit_signals import ModelSpread, ResidualMarks
+from gammacore.analyses.fit_scores import Examination
 from gammacore.analyses.fit_split import Lesson, Window, blinded, split
 from gammacore.domains import ChannelName, ChannelNames, Choice, Interval, Number, Switch, TimeRange
 from gammacore.errors import InputError
@@ -188,15 +188,13 @@ class Fitting(Analysis):
             raise InputError("The validation range is too short: it has no usable samples.", "validation_s")
         model = model.replace(interval=interval(residual, model.coverage))
         fitted = {name: fit.model for name, fit in fits.items()}
-        examination = fit_report.Examination.of(model, fitted, record, test, self.forecast, "test range")
-        rivals = tuple(fit.rivals())
-        spread = ModelSpread(name="Spread of models", lane=target.name, model=model, rivals=rivals)
+        examination = Examination.of(model, fitted, record, test, self.forecast, "test range")
         return (
             examination.scores(),
             model,
             *fit_report.signals(model, record, self.forecast, ranges_s[2][0]),
-            *_marks(model),
-            *([spread] if len(rivals) > 1 and not self.picked_order else []),
+            *fit_report.marks(model),
+            *(() if self.picked_order else fit_report.spread(model, fit)),
             fit_report.outlying(model, record, [training, validation, test], progress),
             examination.details(fit),
             *fit_curves.error_map(fit, target.unit),
@@ -274,6 +272,8 @@ class Fitting(Analysis):
                 training=lesson.training,
                 validation=lesson.validation,
                 delay=delay,
+                # What a simpler canceller misses would be left in the cleaned signal.
+                simplest=self.job != "cancel",
                 pick=pick if chief else None,
                 progress=part,
             )
@@ -293,24 +293,3 @@ class Fitting(Analysis):
             self.estimator,
             *(other for other in others if self.compare and other.label != self.estimator.label),
         ]
-
-
-def _marks(model: ChannelModel) -> Iterator[ResidualMarks]:
-    if solved := model.fitted.certificate:
-        lane, scale = fit_report.residual_lane(model), model.fitted.target_scale
-        yield ResidualMarks(
-            name="Support vectors",
-            lane=lane,
-            style="dots",
-            shown=solved.support_vectors < solved.samples / 2,
-            model=model,
-            threshold=solved.epsilon * scale,
-        )
-        yield ResidualMarks(
-            name="Outliers",
-            lane=lane,
-            style="crosses",
-            shown=model.task != "cancel",
-            model=model,
-            threshold=(solved.epsilon + solved.delta * solved.C) * scale,
-        )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gammacore.analyses.fit_model import ChannelModel
-from gammacore.analyses.fit_report import Examination
+from gammacore.analyses.fit_scores import Examination
 from gammacore.gamma import diagnostics
 from gammacore.gamma.estimator import Fit
 from gammacore.gamma.taps import reach
@@ -98,7 +98,8 @@ def of_residual(examination: Examination) -> Iterator[Curve]:
                 )
                 for name, y in errors.items()
             ),
-            note=f"RMSE over the signal's deviation, with predictions fed back: 0 is no better than the mean. {examination.stability}.",
+            note=f"RMSE over the signal's deviation, with predictions fed back: 0 is no better than the mean. "
+            f"{examination.stability}.",
         )
 
 
@@ -113,9 +114,7 @@ def _histogram(examination: Examination) -> Curve:
         Line(name="Residuals", x=(edges[1:] + edges[:-1]) / 2, y=shares, style="bars"),
         Line(name="Loss (rescaled)", x=x, y=loss * shares.max() / (loss.max() or 1.0)),
     ]
-    if (solved := fitted.certificate) and (
-        knee := (solved.epsilon + solved.delta * solved.C) * scale
-    ) < limit:
+    if (solved := fitted.certificate) and (knee := solved.knee * scale) < limit:
         x, y = knee * np.array([-1, -1, np.nan, 1, 1]), shares.max() * np.array([0, 1, np.nan, 0, 1])
         series.append(Line(name="Outliers lie beyond", x=x, y=y, style="dashed"))
     return Curve(

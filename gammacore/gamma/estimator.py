@@ -109,11 +109,13 @@ class Estimator(Settings, ABC):
         training: Window | None = None,
         validation: Window | None = None,
         delay: int | None = None,
+        simplest: bool = True,
         pick: tuple[int, float] | None = None,
         progress: Progress = SILENT,
     ) -> Fit:
         """Like `fit`, with the search kept. Given `validation` samples, the weights never learn from them.
 
+        With `simplest`, a lower order is preferred to a higher one that is not clearly better.
         `pick` is an order and μ on the search's grid, to use in place of its own choice.
         """
         mus, options, effort = self._mus(), self._options(), self._effort()
@@ -136,7 +138,11 @@ class Estimator(Settings, ABC):
                 orders,
                 mus,
                 options,
-                effort if self._refines_mu() else replace(effort, refinements=0),
+                replace(
+                    effort,
+                    refinements=effort.refinements * self._refines_mu(),
+                    simplest=simplest and effort.simplest,
+                ),
                 threaded=len(excerpt.training_target) * size > 4000,
                 progress=progress.part(0.0, 0.85),
             )

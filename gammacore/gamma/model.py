@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gammacore.compiled import vectorised
 from gammacore.errors import InputError
 from gammacore.gamma import rows
 from gammacore.gamma.mercer import TapKernel
@@ -14,6 +15,7 @@ from gammacore.parallel import spans
 from gammacore.values import Samples, Value
 
 _BLOCK_VALUES = 1 << 17
+_STARTS_AT_ONCE = 128
 
 
 class Certificate(Value):
@@ -33,6 +35,11 @@ class Certificate(Value):
     @property
     def converged(self) -> bool:
         return self.gap <= 1e-6
+
+    @property
+    def knee(self) -> float:
+        """The size of error beyond which a sample is an outlier."""
+        return self.epsilon + self.delta * self.C
 
     def loss(self, e: Samples) -> Samples:
         excess = np.abs(e) - self.epsilon
@@ -130,18 +137,23 @@ class GammaModel(Value):
         if steps < 0 or not len(origins) or origins[0] < 0 or origins[-1] > signals.shape[1]:
             raise InputError(f"A forecast needs 0 or more steps and a start from 0 to {signals.shape[1]}.")
         memory = self._memory(signals)
-        state = memory.read(origins[:, None] + np.array([0, 1]) - self.delay)[1:]
+        state = memory.read(rows.of_samples(origins) - self.delay)[1:]
         centre, scale = self.input_centre[0], self.input_scale[0]
         known = origins + np.arange(1 - self.delay, 0)[:, None]
         series = np.empty((len(known) + steps, len(origins)))
         series[: len(known)] = np.where(
             (known >= 0) & np.isfinite(signals[0, known.clip(0)]), signals[0, known.clip(0)], centre
         )
-        with np.errstate(over="ignore", invalid="ignore"):
-            for step in range(steps):
-                series[len(known) + step] = self._output(state)
-                state[1:] = (1 - self.mu) * state[1:] + self.mu * state[:-1]
-                state[0] = (series[step] - centre) / scale
+        if self.kernel:
+            with np.errstate(over="ignore", invalid="ignore"):
+                for step in range(steps):
+                    series[len(known) + step] = self._output(state)
+                    state[1:] = (1 - self.mu) * state[1:] + self.mu * state[:-1]
+                    state[0] = (series[step] - centre) / scale
+        else:
+            _feed_back(
+                state, self.mu, self.weights * scale, self.resting_output, centre, scale, steps, series
+            )
         return series[len(known) :].T[back]
 
     def impulse_response(self, n: int | None = None) -> Samples:
@@ -185,3 +197,32 @@ class GammaModel(Value):
             return self.intercept + self.weights @ self.kernel.against(standardised)
         weights = (np.atleast_2d(self.weights).T * self.input_scale).ravel()
         return np.asarray(self.resting_output + np.einsum("i,in->n", weights, standardised))
+
+
+@vectorised
+def _feed_back(
+    state: Samples,
+    mu: float,
+    weights: Samples,
+    rest: float,
+    centre: float,
+    scale: float,
+    steps: int,
+    series: Samples,
+) -> None:
+    """Fill the last `steps` rows of `series` by a linear model, for a few starts (columns) at a time."""
+    order, waiting = len(weights), len(series) - steps
+    for first in range(0, state.shape[1], _STARTS_AT_ONCE):
+        starts = slice(first, first + _STARTS_AT_ONCE)
+        held = state[:, starts].copy()
+        for step in range(steps):
+            out, fed, newest = series[waiting + step, starts], series[step, starts], held[0]
+            for s in range(len(out)):
+                out[s] = rest + weights[0] * newest[s]
+            for i in range(order - 1, 0, -1):
+                tap, before, weight = held[i], held[i - 1], weights[i]
+                for s in range(len(out)):
+                    out[s] += weight * tap[s]
+                    tap[s] = (1 - mu) * tap[s] + mu * before[s]
+            for s in range(len(out)):
+                newest[s] = (fed[s] - centre) / scale

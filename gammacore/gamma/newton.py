@@ -18,6 +18,7 @@ Loss: TypeAlias = tuple[float, float, float]
 Flags: TypeAlias = NDArray[np.bool_]
 
 _MAX_STEPS = 400
+_MAX_STAGES = 30
 _PANEL = 248
 _SMALLEST_SCALE = 1e-8
 
@@ -47,8 +48,8 @@ def minimise(
 
     # Newton's method is blind with few samples in the quadratic zone. So widen it, then narrow it in stages.
     delta, enough = final, min(n // 3, 2 * k) if _dot(w, w) else n // 3
-    while True:
-        _, inside, beyond = influence(e, (epsilon, delta, C), beta, quadratic)
+    for _ in range(_MAX_STAGES):
+        total, inside, beyond = influence(e, (epsilon, delta, C), beta, quadratic)
         if inside >= enough or beyond <= inside:
             break
         delta *= 10
@@ -78,6 +79,8 @@ def minimise(
         for i in range(k):
             curved[i] = _dot(prior[i, :k], step)
         t = line_search(e, change, _dot(slope, step), _dot(curved, step), (epsilon, delta, C), 2 * gain)
+        if not np.isfinite(t * _dot(change, change)):
+            break
         _add(w, t, step)
         _add(e, -t, change)
         steps, last_gain = steps + 1, gain
@@ -363,7 +366,7 @@ def _factorise(prior: Samples, gram: Samples, delta: float, factor: Samples) -> 
         for j in range(i):
             row[j] = (prior[i, j] + gram[i, j] / delta - _dot(row[:j], factor[j])) / factor[j, j]
         diagonal = prior[i, i] + abs(gram[i, i]) / delta
-        row[i] = np.sqrt(max(diagonal * (1 + 1e-15) - _dot(row[:i], row), 1e-14 * diagonal, 1e-6))
+        row[i] = np.sqrt(max(abs(diagonal * (1 + 1e-15) - _dot(row[:i], row)), 1e-14 * diagonal, 1e-6))
 
 
 @compiled

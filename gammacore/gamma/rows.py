@@ -12,6 +12,12 @@ def between(start: int, stop: int) -> Indices:
     return np.array([[start, stop]], np.int64)
 
 
+def of_samples(indices: Indices) -> Indices:
+    """From ascending, distinct indices."""
+    breaks = np.diff(indices) > 1
+    return np.column_stack([indices[np.r_[True, breaks]], indices[np.r_[breaks, True]] + 1])
+
+
 def count(rows: Indices) -> int:
     return int((rows[:, 1] - rows[:, 0]).sum())
 

@@ -179,7 +179,7 @@ def _certify(
         delta=loss[1],
         C=loss[2],
         objective=objective,
-        gap=min(gap / (objective or 1.0), 1.0),
+        gap=min(gap, objective) / max(objective, 1e-20),
         steps=steps,
         samples=survey.samples,
         support_vectors=int(survey.sums[1] + survey.sums[2]),

@@ -5,10 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
+from gammacore.envelopes import envelope
 from gammacore.gamma.model import GammaModel
 from gammacore.gamma.taps import reach
 from gammacore.kernels import Kernels
+from gammacore.kernels.finite import MAX_TAPS
 from gammacore.values import Samples
+
+
+def fits_a_kernel(model: GammaModel) -> bool:
+    return model.kernel is None and _length(model) * (1 + len(model.input_centre)) <= MAX_TAPS
+
+
+def _length(model: GammaModel) -> int:
+    return reach(model.order, model.mu, 1e-11)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +33,7 @@ class ModelSet:
 
     @cached_property
     def length(self) -> int:
-        return max(reach(model.order, model.mu, 1e-11) for model in self.models)
+        return max(_length(model) for model in self.models)
 
     @cached_property
     def kernels(self) -> Kernels:
@@ -36,8 +46,6 @@ class ModelSet:
 
     def bounds(self, x: Samples) -> Samples:
         """The lowest and highest output (two rows), before the delay, for inputs that are the rows of x."""
-        from gammacore.envelopes import envelope
-
         first, stride = self.models[0], 1 + len(x)
         frames = np.zeros((self.length + x.shape[1], stride))
         frames[:, 0] = 1.0

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import lfilter
 
 import gammacore as gc
-from gammacore.gamma import mackey_glass
+from gammacore.gamma import mackey_glass, newton
 from gammacore.gamma.diagnostics import accuracy, horizon_errors
 from gammacore.values import decode, encode, from_python, to_python
 
@@ -214,3 +214,13 @@ def test_outliers_cost_a_real_plant_at_most_five_points_of_fit(corpus, file, col
         where = random.choice(n, n // 10, replace=False)
         spoilt[where] += random.choice([-1, 1], len(where)) * random.uniform(5, 15, len(where)) * y.std()
         assert fit_percent(spoilt) > clean - 5
+
+
+def test_the_solver_returns_from_residuals_that_have_overflowed():
+    X, e = np.ones((2, 30)), np.full(30, np.inf)
+    w, counted = np.zeros(2), np.zeros(30, np.bool_)
+    assert (
+        newton.minimise(X, w, np.eye(2), np.zeros(2), (0.0, 1.0, 1.0), 1e-8, e, counted, np.zeros((2, 2)))
+        == 0
+    )
+    assert not w.any()

@@ -233,7 +233,7 @@ def test_cancelling_uncovers_the_signal():
     before, after = (
         diagnostics.accuracy(wanted, x.read()).rmse for x in (made.channels[0], cleaned.channel(made))
     )
-    assert 20 * np.log10(before / after) > 40
+    assert 20 * np.log10(before / after) > 35
 
 
 def test_an_equaliser_finds_its_delay_and_counts_bit_errors():

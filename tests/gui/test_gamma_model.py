@@ -142,7 +142,9 @@ def test_clicking_the_error_map_uses_that_model_and_keeps_the_map(qtbot, window,
     diagnostics.choose("Error map")
     settle(qtbot, window)
     heat, canvas = diagnostics.output.series[0], diagnostics.plot.canvas
-    click(canvas.viewport(), canvas.mapFromScene(canvas.plot.vb.mapViewToScene(QPointF(19, 10))))
+    click(
+        canvas.widget.viewport(), canvas.widget.mapFromScene(canvas.plot.vb.mapViewToScene(QPointF(19, 10)))
+    )
     settle(qtbot, window)
     model = window.bench.document.selected.outputs[1].fitted
     assert (model.order, model.mu) == (heat.x[19], heat.y[10])
