@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy
@@ -16,7 +17,7 @@ from harness import CORPUS, Case, Work
 
 RECORD = CORPUS / "wfdb" / "mitdb" / "100.hea"
 EPSILON, DELTA, C, MU = 0.01, 0.1, 1.0, 0.6
-PAPER = {"epsilon": EPSILON, "delta": DELTA, "C": C, "standardise": False, "intercept": False}
+PAPER: dict[str, Any] = {"epsilon": EPSILON, "delta": DELTA, "C": C, "standardise": False, "intercept": False}
 Pair = tuple[Work, Work | None]
 
 

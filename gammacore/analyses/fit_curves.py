@@ -98,7 +98,7 @@ def of_residual(examination: Examination) -> Iterator[Curve]:
                 )
                 for name, y in errors.items()
             ),
-            note=f"RMSE over the signal's deviation, with predictions fed back: 0 is no better than the mean. "
+            note=f"RMSE over the deviation, with predictions fed back: 0 is no better than the mean. "
             f"{examination.stability}.",
         )
 

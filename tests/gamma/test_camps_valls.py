@@ -93,6 +93,14 @@ def test_the_papers_mackey_glass_model_is_the_conic_optimum(reference_taps):
     assert ours == pytest.approx(conic_optimum(X, y, 0, 0.01, 14520), rel=1e-6)
 
 
+def test_the_objective_on_a_real_ecg_is_the_conic_optimum(corpus, reference_taps):
+    x, y = (lead.read(0, 2000) for lead in gc.open_record(corpus / "wfdb" / "mitdb" / "100.hea").channels)
+    model = gc.GammaSVM(order=16, mu=0.4, epsilon=0.01, delta=0.01, C=5, burn_in=16, **LETTER).fit(x, y)
+    X, y = reference_taps(x, 16, 0.4)[16:], y[16:]
+    ours = model.weights @ model.weights / 2 + loss(y - X @ model.weights, 0.01, 0.01, 5)
+    assert ours == pytest.approx(conic_optimum(X, y, 0.01, 0.01, 5), rel=1e-6)
+
+
 def test_the_zones_are_counted(known_system):
     x, y, _ = known_system(500, noise=0.1, outliers=0.1)
     model = gc.GammaSVM(order=8, mu=0.4, epsilon=0.05, delta=0.1, C=2, burn_in=8, **LETTER).fit(x, y)

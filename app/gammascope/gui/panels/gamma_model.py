@@ -171,7 +171,8 @@ class GammaModelPanel(Panel):
         for index, button in enumerate((self.train_button, self.compare_button, self.stop_button)):
             buttons.addWidget(button, 0, index)
         buttons.addWidget(self.saved_button, 1, 0, 1, 3)
-        whole = QVBoxLayout(self, spacing=4)
+        whole = QVBoxLayout(self)
+        whole.setSpacing(4)
         whole.setContentsMargins(6, 4, 4, 4)
         whole.addWidget(scrolling(fields), stretch=1)
         whole.addWidget(self.outcome)
