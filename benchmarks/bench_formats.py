@@ -1,5 +1,6 @@
 """Each reader and writer, beside the library that a script would use."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -83,6 +84,15 @@ def read_csv(rows: int, folder: Path) -> Pair:
     return partial(open_record, path), partial(pd.read_csv, path)
 
 
+def read_long_numbers(rows: int, folder: Path) -> Pair:
+    """With all 17 digits, as pandas writes computed values."""
+    import pandas as pd
+
+    table = pd.DataFrame({"time [s]": np.arange(rows) / FS, "x": np.random.default_rng(0).normal(size=rows)})
+    table.to_csv(path := folder / "r.csv", index=False)
+    return partial(open_record, path), partial(pd.read_csv, path)
+
+
 def read_dated_csv(rows: int, folder: Path) -> Pair:
     import pandas as pd
 
@@ -160,7 +170,15 @@ def write(suffix: str, seconds: int, peer_scale: float, folder: Path) -> Pair:
         ".npz": lambda: np.savez(path, **arrays),
         ".h5": as_hdf5,
     }
-    return partial(export, folder / f"ours{suffix}", channels), peers[suffix]
+
+    def durably() -> None:
+        """Ours is on the disk when it returns, so the peer's has to be."""
+        peers[suffix]()
+        for written in folder.glob("peer.*"):
+            with written.open("r+b") as file:
+                os.fsync(file.fileno())
+
+    return partial(export, folder / f"ours{suffix}", channels), durably
 
 
 def convert(seconds: int, folder: Path) -> Pair:
@@ -200,6 +218,14 @@ def cases() -> Iterator[Case]:
         )
     for rows in (10_000, 1_000_000, 10_000_000):
         yield Case("Read CSV", "library", f"{rows:,} rows", partial(read_csv, rows), "pandas", 1 / 1.2)
+    yield Case(
+        "Read CSV of 17 digits",
+        "library",
+        "500,000 rows",
+        partial(read_long_numbers, 500_000),
+        "pandas",
+        1 / 1.2,
+    )
     for rows in (50_000, 500_000):
         yield Case(
             "Read CSV with dates",
@@ -230,7 +256,7 @@ def cases() -> Iterator[Case]:
                 "library",
                 size,
                 partial(write, suffix, seconds, scale),
-                peer,
+                f"{peer} and fsync",
                 peer_scale=scale,
             )
     for size, seconds in {"10 s": 10, "30 min": 1800}.items():

@@ -95,6 +95,7 @@ def identifier(name: str, taken: set[str], parts: Iterable[str] = ()) -> str:
 
 def _channel(array: Any, entry: Mapping[str, Any]) -> Channel:
     def read(start: int, stop: int) -> Samples:
-        return np.array(array[start:stop], np.float64).reshape(stop - start)
+        samples: Samples = array[start:stop].astype(np.float64, copy=isinstance(array, np.ndarray))
+        return samples.reshape(stop - start)
 
     return Channel(str(entry["name"]), str(entry["unit"]), float(entry["fs"]), array.shape[0], read)

@@ -7,13 +7,16 @@ as columns of bytes, so that millions of rows take seconds.
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gammacore.errors import InputError
+from gammacore.formats.columns import Cells
 from gammacore.formats.options import Ambiguous, ReadOptions
-from gammacore.parallel import spans
+from gammacore.parallel import parallel_map, spans
 from gammacore.values import Samples
 
 DAY_S = 86400
@@ -52,21 +55,28 @@ def is_stamp(text: str) -> bool:
     return bool(match and (match["date"] or match["second"]))
 
 
-def read_stamps(cells: NDArray[np.bytes_], name: str, options: ReadOptions) -> Stamps:
+def read_stamps(cells: Cells, name: str, options: ReadOptions) -> Stamps:
     seconds, zones_s = np.full(len(cells), np.nan), np.zeros(len(cells))
     date_numbers = np.full(len(cells), -1, np.int32)
     dates: dict[bytes, int] = {}
-    matches = []
-    for start, stop in spans(0, len(cells), _BLOCK_ROWS):
-        for rows, letters, match in _by_shape(cells[start:stop]):
-            rows += start
-            matches.append(match)
+    numbering = Lock()
+
+    def read_block(span: tuple[int, int]) -> list[re.Match[str]]:
+        groups = _by_shape(cells[slice(*span)])
+        for within, letters, match in groups:
+            rows = slice(*span) if len(within) == span[1] - span[0] else within + span[0]
             seconds[rows], zones_s[rows] = _seconds(letters, match, name, options)
             if group := next((group for group in ("date", "later_date") if match[group]), None):
                 date = letters[slice(*match.span(group))]
                 firsts = np.flatnonzero(np.append(True, (date[:, 1:] != date[:, :-1]).any(axis=0)))
-                numbers = [dates.setdefault(text, len(dates)) for text in _strings(date[:, firsts]).tolist()]
-                date_numbers[rows] = np.repeat(numbers, np.diff(firsts, append=len(rows)))
+                with numbering:
+                    numbers = [
+                        dates.setdefault(text, len(dates)) for text in _strings(date[:, firsts]).tolist()
+                    ]
+                date_numbers[rows] = np.repeat(numbers, np.diff(firsts, append=len(within)))
+        return [match for _, _, match in groups]
+
+    matches = list(chain.from_iterable(parallel_map(read_block, spans(0, len(cells), _BLOCK_ROWS))))
     timed = any(match["second"] for match in matches)
     hours = any(match["hour"] or match["half"] or (match["date"] and match["second"]) for match in matches)
     present = np.flatnonzero(~np.isnan(seconds))
@@ -142,7 +152,7 @@ def _days(texts: list[str], timed: bool, name: str, options: ReadOptions) -> Sam
     """Each date in days after the first."""
     if all(re.fullmatch(r"\d{4}-\d\d-\d\d", text) for text in texts):  # The usual form needs no pandas.
         with suppress(ValueError):
-            return (np.array(texts, "datetime64[D]") - np.datetime64(texts[0])).astype(np.float64)
+            return np.asarray(np.array(texts, "datetime64[D]") - np.datetime64(texts[0]), np.float64)
     import pandas as pd
 
     readings = {}

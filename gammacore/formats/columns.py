@@ -165,7 +165,7 @@ def _stamped(column: Column, options: ReadOptions) -> tuple[Times, bool, bool]:
     """Its times, whether they have dates, and whether they have times of day."""
     from gammacore.formats.clock_text import read_stamps
 
-    stamps = read_stamps(column.cells[:], column.title, options)
+    stamps = read_stamps(column.cells, column.title, options)
     ticks = stamps.seconds - stamps.seconds[np.isfinite(stamps.seconds).argmax()]
     return Times((column,), ticks, 1.0, clock_s=stamps.clock_s), stamps.dated, stamps.timed
 

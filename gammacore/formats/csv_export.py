@@ -27,7 +27,8 @@ SEPARATORS = {".csv": ",", ".tsv": "\t"}
 EVENT_COLUMNS = ("onset [s]", "duration [s]", "label", "note", "track", "channel")
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_VALUES_PER_TASK = 1 << 18
+_VALUES_PER_TASK = 1 << 16
+_FEW_VALUES = 1 << 18
 
 
 def paths(path: Path, selection: Selection) -> list[Path]:
@@ -107,7 +108,7 @@ def _write_signals(path: Path, selection: Selection, progress: Progress) -> None
     rounding = np.array([0, *(column.rounding for column in columns)])
     separator = SEPARATORS[path.suffix.lower()]
     as_text: Callable[[list[Samples]], bytes | memoryview] = partial(format_few_rows, separator=separator)
-    if rounding.any() or longest.n_samples * len(rounding) > _VALUES_PER_TASK:
+    if rounding.any() or longest.n_samples * len(rounding) > _FEW_VALUES:
         as_text = partial(format_rows, rounding=rounding, separator=separator)
     decimals = max(9, math.ceil(math.log10(longest.fs)) + 5)
     position = longest.first

@@ -26,7 +26,7 @@ def write(path: Path, selection: Selection, progress: Progress) -> None:
     columns = selection.columns
     duration, per_record = _record_shape(columns) if columns else (Decimal(0), [])
     n_records = count_frames(columns, per_record) if columns else 1
-    extents = survey(selection, per_record, progress.part(0, 0.5)) if columns else []
+    extents = survey(selection, per_record, progress.part(0, 0.5), seek_gain=False) if columns else []
     ranges = [_physical_range(extent) for extent in extents]
     whole_s, late_s = divmod(Decimal(f"{selection.start_clock_s or 0:.6f}"), 1)
     stamp_bytes = len(f"+{late_s + n_records * duration:f}") + 3
@@ -81,6 +81,8 @@ def write(path: Path, selection: Selection, progress: Progress) -> None:
 def _record_shape(columns: list[Column]) -> tuple[Decimal, list[int]]:
     """The duration nearest a second that eight characters state truly, and the samples in it."""
     frame_hz, per_frame = common_frame(columns, "EDF")
+    if frame_hz.is_integer() and frame_hz * sum(per_frame) <= _MAX_RECORD_SAMPLES:
+        return Decimal(1), [int(frame_hz) * count for count in per_frame]
     frames = np.arange(1, max(min(_MAX_RECORD_SAMPLES // sum(per_frame), math.ceil(frame_hz * 60)), 1) + 1)
     exact_s = frames / frame_hz
     scale = 10.0 ** (6 - np.floor(np.log10(np.maximum(exact_s, 1))))
@@ -121,6 +123,8 @@ def _labels(columns: list[Column]) -> list[str]:
 
 
 def _ascii(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
     plain = unicodedata.normalize("NFKD", re.sub("[µμ]", "u", text).replace("°", "deg").replace("–", "-"))
     return re.sub("[^ -~]", "_", "".join(each for each in plain if not unicodedata.combining(each)))
 

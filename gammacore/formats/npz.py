@@ -2,8 +2,9 @@
 
 import math
 import zipfile
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from threading import Lock
 from typing import IO, Any
 
 import numpy as np
@@ -15,23 +16,13 @@ from gammacore.formats import bundle, limits
 from gammacore.formats.arrays import Contents, record_of
 from gammacore.formats.options import ReadOptions
 from gammacore.formats.selection import Selection
+from gammacore.formats.stored import StoredArray
+from gammacore.parallel import parallel_map, spans
 from gammacore.progress import Progress
 from gammacore.signals import Record
 
-
-@dataclass(frozen=True)
-class _Stored:
-    """An array that is mapped only while a part is copied. A lasting map crashes if the file shrinks."""
-
-    path: Path
-    offset: int
-    shape: tuple[int, ...]
-    fortran: bool
-    dtype: np.dtype[Any]
-
-    def __getitem__(self, index: Any) -> NDArray[Any]:
-        order: Any = "F" if self.fortran else "C"
-        return np.array(np.memmap(self.path, self.dtype, "r", self.offset, self.shape, order)[index])
+_WORTH_THREADS_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 18
 
 
 def read(path: Path, options: ReadOptions, progress: Progress) -> Record:
@@ -45,19 +36,30 @@ def read(path: Path, options: ReadOptions, progress: Progress) -> Record:
                     "It holds pickled Python objects, which are not loaded because they can run code."
                 )
             if math.prod(shape):
-                contents.add("", _Stored(path, file.tell(), shape, fortran, dtype))
+                contents.add("", StoredArray(path, file.tell(), shape, "F" if fortran else "C", dtype))
             return record_of(path, contents, options)
     with zipfile.ZipFile(path) as archive:
         entries = [entry for entry in archive.infolist() if entry.filename.endswith(".npy")]
         limits.check_size("It", sum(entry.file_size for entry in entries), size, loaded=True)
-        for entry, _ in progress.each(entries, "Reading arrays"):
-            with archive.open(entry) as member:
-                if not _header(member, entry.file_size)[2].hasobject:
-                    member.seek(0)
-                    contents.add(
-                        entry.filename.removesuffix(".npy"), npy.read_array(member, allow_pickle=False)
-                    )
+        load = partial(_load, archive, Lock())
+        arrays = parallel_map(load, entries, progress) if size > _WORTH_THREADS_BYTES else map(load, entries)
+        for entry, array in zip(entries, arrays, strict=True):
+            if array is not None:
+                contents.add(entry.filename.removesuffix(".npy"), array)
     return record_of(path, contents, options)
+
+
+def _load(archive: zipfile.ZipFile, lock: Lock, entry: zipfile.ZipInfo) -> NDArray[Any] | None:
+    with archive.open(entry) as member:
+        with lock:  # NumPy parses a header with `ast`, which is not thread-safe before Python 3.12.
+            shape, fortran, dtype = _header(member, entry.file_size)
+        if dtype.hasobject:
+            return None
+        array = np.empty(shape, dtype, order="F" if fortran else "C")
+        content = array.reshape(-1, order="A").view(np.uint8)
+        for start, stop in spans(0, len(content), _BLOCK_BYTES):
+            content[start:stop] = np.frombuffer(member.read(stop - start), np.uint8)
+        return array
 
 
 def write(path: Path, selection: Selection, progress: Progress) -> None:

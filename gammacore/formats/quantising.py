@@ -34,8 +34,9 @@ class Extent:
         return (self.low, self.high) if self.low <= self.high else (0.0, 0.0)
 
     def take(self, samples: Samples, position: int) -> None:
-        present = np.isfinite(samples)
-        if not present.all():
+        low, high = samples.min(initial=math.inf), samples.max(initial=-math.inf)
+        if not (math.isfinite(low) and math.isfinite(high)):
+            present = np.isfinite(samples)
             for start, stop in (runs(~present)[:_MAX_GAPS] + position).tolist():
                 if self.gaps and self.gaps[-1][1] == start:
                     self.gaps[-1][1] = stop
@@ -43,7 +44,8 @@ class Extent:
                     self.gaps.append([start, stop])
             if not len(samples := samples[present]):
                 return
-        self.low, self.high = min(self.low, float(samples.min())), max(self.high, float(samples.max()))
+            low, high = samples.min(), samples.max()
+        self.low, self.high = min(self.low, float(low)), max(self.high, float(high))
         if self.gain is None:
             steps = np.diff(np.unique(np.append(samples[:20_000], 0)))
             self.gain = float(f"{1 / float(steps.min()):.9g}") if len(steps) else 1.0
@@ -74,9 +76,11 @@ def count_frames(columns: Sequence[Column], per_frame: Sequence[int]) -> int:
     return max(-(-column.n_samples // count) for column, count in zip(columns, per_frame, strict=True))
 
 
-def survey(selection: Selection, per_frame: Sequence[int], progress: Progress) -> list[Extent]:
+def survey(
+    selection: Selection, per_frame: Sequence[int], progress: Progress, *, seek_gain: bool
+) -> list[Extent]:
     columns = selection.columns
-    extents, frame = [Extent() for _ in columns], 0
+    extents, frame = [Extent(gain=None if seek_gain else 0.0) for _ in columns], 0
     for block in selection.frames(per_frame, count_frames(columns, per_frame), progress):
         for extent, column, count, samples in zip(extents, columns, per_frame, block, strict=True):
             extent.take(samples[: max(column.n_samples - frame * count, 0)], frame * count)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple, Self, TypeAlias
@@ -21,6 +21,8 @@ Item: TypeAlias = Channel | BandChannel | Events
 
 BLOCK_VALUES = 1 << 22
 """How many samples, over all columns, a writer holds at once."""
+_CACHED_SAMPLES = 1 << 17
+"""As many of one column as stay in the processor's cache."""
 
 
 class Column(NamedTuple):
@@ -82,7 +84,7 @@ class Selection:
     def start_clock_s(self) -> float | None:
         return None if self.clock_s is None else round(self.clock_s + self.start_s, 6) % 86400
 
-    @property
+    @cached_property
     def columns(self) -> list[Column]:
         columns = []
         for signal in self.signals:
@@ -113,7 +115,10 @@ class Selection:
 
     def frames(self, per_frame: Sequence[int], n_frames: int, progress: Progress) -> Iterator[list[Samples]]:
         """Every column, a block of frames at a time. Columns that end early are filled with NaN."""
-        for (start, stop), part in progress.each(spans(0, n_frames, max(BLOCK_VALUES // sum(per_frame), 1))):
+        size = BLOCK_VALUES // sum(per_frame)
+        if all(isinstance(signal, Channel) for signal in self.signals):  # A band needs work for every core.
+            size = min(size, _CACHED_SAMPLES // max(per_frame))
+        for (start, stop), part in progress.each(spans(0, n_frames, max(size, 1))):
             block: list[Samples] = []
             for signal, step in part.each(self.signals, "Exporting"):
                 count = per_frame[len(block)]

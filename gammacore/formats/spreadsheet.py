@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 
@@ -52,9 +53,13 @@ def read(path: Path, options: ReadOptions, progress: Progress) -> Record:
     decimal = decimal_mark(
         [cell.strip() for row in sheet[:500] for cell in row if isinstance(cell, str)], "", options
     )
-    rows = ([cell if type(cell) is float else _as_text(cell, decimal) for cell in row] for row in sheet)
-    lines = (row if any(cell != "" for cell in row) else [] for row in rows)
-    return text.read_rows(path, lines, options.replace(decimal="point"), progress.part(0.7, 1))
+    rows = (row if {*map(type, row)} == {float} else _as_cells(row, decimal) for row in sheet)
+    return text.read_rows(path, rows, options.replace(decimal="point"), progress.part(0.7, 1))
+
+
+def _as_cells(row: Sequence[object], decimal: str) -> list[float | str]:
+    cells = [cell if type(cell) is float else _as_text(cell, decimal) for cell in row]
+    return cells if any(cell != "" for cell in cells) else []
 
 
 def _as_text(cell: object, decimal: str) -> str:

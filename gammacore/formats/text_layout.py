@@ -68,7 +68,7 @@ def split(line: str, separator: str) -> Row:
         if '"' in text
         else text.split(separator)
     )
-    return [bare(cell) for cell in cells]
+    return list(map(bare if "'" in text else str.strip, cells))
 
 
 def find_separator(lines: list[str]) -> str:

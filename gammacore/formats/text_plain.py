@@ -1,5 +1,6 @@
 """Rows that hold nothing but plain numbers and time stamps, as most do, parsed by a compiled loop."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from gammacore.formats.text_layout import Layout
 from gammacore.values import Samples
 
 _POWERS = np.array([float(10**power) for power in range(23)])
-_EXACT = 2**53
+_FIVES = np.array([5**power for power in range(23)], np.uint64)
+_EXACT = np.uint64(2**53)
 """A float holds whole numbers up to this, and those powers, exactly. Their quotient is correctly rounded."""
+_TEN, _FULL = np.uint64(10), np.uint64(10**18)
 _ZERO, _NINE, _PLUS, _MINUS, _SPACE, _SLASH, _LOWER_E, _UPPER_E, _RETURN, _NEWLINE = b"09+- /eE\r\n"
 _QUOTE, _PERCENT = b'"%'
 _ONE = np.uint64(1)
@@ -55,23 +58,21 @@ def _fill(
                 at += _ONE
             start = at
             if stamped[column]:
+                if _QUOTE <= text[at] <= _PERCENT or text[at] == _SLASH:
+                    return False  # It is quoted, or a comment.
                 while text[at] != separator and text[at] >= _SPACE:
-                    if (
-                        at - start == stamps.shape[2]
-                        or _QUOTE <= text[at] <= _PERCENT
-                        or text[start] == _SLASH
-                    ):
-                        return False  # It may be quoted, or a comment.
+                    if at - start == stamps.shape[2]:
+                        return False
                     stamps[n_stamps, row, at - start] = text[at]
                     at += _ONE
                 n_stamps += 1
             else:
                 negative = text[at] == _MINUS
                 at += np.uint64(negative | (text[at] == _PLUS))
-                whole, digits, point = 0, 0, -1
-                while whole <= _EXACT:
+                whole, digits, point = np.uint64(0), 0, -1
+                while whole < _FULL:
                     if _ZERO <= text[at] <= _NINE:
-                        whole, digits = whole * 10 + (text[at] - _ZERO), digits + 1
+                        whole, digits = whole * _TEN + np.uint64(text[at] - _ZERO), digits + 1
                     elif text[at] == decimal and point < 0:
                         point = digits
                     else:
@@ -88,9 +89,9 @@ def _fill(
                         exponent = exponent * 10 + (text[at] - _ZERO)
                         at += _ONE
                     places -= sign * exponent
-                if whole > _EXACT or abs(places) >= len(_POWERS) or (at > start and not digits):
+                value = _rounded(whole, places)
+                if math.isnan(value) or (at > start and not digits):
                     return False
-                value = whole / _POWERS[places] if places >= 0 else whole * _POWERS[-places]
                 numbers[column - n_stamps, row] = (-value if negative else value) if digits else np.nan
             if column == 0 and at == start:
                 return False  # The row may be wholly empty.
@@ -100,3 +101,19 @@ def _fill(
                 return False
             at += _ONE
     return True
+
+
+@compiled
+def _rounded(whole: np.uint64, places: int) -> float:
+    """The float nearest whole / 10 ** places, or NaN where that takes longer arithmetic."""
+    if abs(places) >= len(_POWERS):
+        return math.nan
+    if whole <= _EXACT:
+        return float(whole / _POWERS[places] if places >= 0 else whole * _POWERS[-places])
+    fraction, exponent = math.frexp(whole / _FIVES[max(places, 0)])
+    if exponent > 53 or places <= 0:
+        return math.nan  # Such as nanoseconds since 1970, which have to stay whole numbers.
+    # The estimate is a unit or so out. Its remainder is small, and so is right though both terms overflow.
+    estimate = fraction * 2.0**53
+    remainder = np.int64((whole << np.uint64(53 - exponent)) - np.uint64(estimate) * _FIVES[places])
+    return math.ldexp(estimate + remainder / _FIVES[places], exponent - 53 - places)

@@ -68,7 +68,9 @@ def write(path: Path, selection: Selection, progress: Progress) -> None:
 def _write_signals(file: Path, selection: Selection, per_frame: list[int], progress: Progress) -> list[str]:
     """Write the samples, and return the header's lines for them."""
     columns = selection.columns
-    pairs = list(zip(columns, survey(selection, per_frame, progress.part(0, 0.5)), strict=True))
+    pairs = list(
+        zip(columns, survey(selection, per_frame, progress.part(0, 0.5), seek_gain=True), strict=True)
+    )
     exact = [_exact_calibration(column, extent) for column, extent in pairs]
     bits = 16 if all(exact) else 32
     calibrations = [each or _fine_calibration(extent) for each, (_, extent) in zip(exact, pairs, strict=True)]

@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
+import soundfile
 
 from formats.making import described, dicom_ecg, listed, mat_73
 from gammacore import InputError
@@ -114,3 +115,30 @@ def test_dicom_is_calibrated_and_known_without_a_suffix(tmp_path):
     assert listed(record.annotations[0]) == [(0.002, 0, "P Onset", "")]
     assert record.clock_s == 11045
     assert "Private" not in repr(record)
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i2", "u1", "i8"])
+@pytest.mark.parametrize("name", ["a.mat", "a.npz"])
+def test_large_arrays_of_any_type_and_order(tmp_path, name, dtype):
+    matrix = np.random.default_rng(2).uniform(0, 200, (3, 400_000)).astype(dtype).T
+    arrays = {"note": "first", "odd": np.array([1j]), "x": matrix, "fs": 100}
+    scipy.io.savemat(tmp_path / name, arrays) if name == "a.mat" else np.savez(tmp_path / name, **arrays)
+    channels = open_record(tmp_path / name).channels
+    np.testing.assert_array_equal([channel.read() for channel in channels], matrix.T)
+
+
+def test_a_changed_byte_in_an_npz_is_noticed(tmp_path):
+    np.savez(path := tmp_path / "a.npz", x=np.zeros(600_000), fs=1)
+    content = bytearray(path.read_bytes())
+    content[1_000_000] = 1
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="CRC"):
+        open_record(path)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "PCM_U8", "FLOAT"])
+def test_sound_reads_as_in_soundfile(tmp_path, subtype):
+    soundfile.write(path := tmp_path / "a.wav", X / 5, 8000, subtype)
+    np.testing.assert_array_equal(
+        [each.read() for each in open_record(path).channels], soundfile.read(path)[0].T
+    )

@@ -105,6 +105,10 @@ def test_empty_and_faulty_cells_are_missing_samples(read):
     np.testing.assert_array_equal(read('x\n1\n""\nnan\n4\n', fs=1).channels[0].read(), [1, NAN, NAN, 4])
 
 
+def test_nanoseconds_are_not_rounded_to_floats():
+    assert parse_plain(b"1557936053000000001\n", plain_layout(["number"])) is None
+
+
 def test_a_jump_in_time_is_a_gap(read):
     record = read("t [s],x\n0,1\n0.01,2\n0.02,3\n0.05,4\n0.06,5\n")
     np.testing.assert_array_equal(record.channels[0].read(), [1, 2, 3, NAN, NAN, 4, 5])
@@ -266,11 +270,22 @@ def plain_layout(kinds, separator=",", decimal="."):
 
 def test_plain_numbers_are_correctly_rounded():
     random = np.random.default_rng(4)
-    values = random.normal(size=3000) * 10.0 ** random.integers(-3, 9, 3000)
+    values = random.choice([-1, 1], 3000) * 10 ** random.uniform(-3, 12, 3000)
     cells = [
-        f"{x:{random.choice(['', '+', ' '])}.{random.integers(16)}{random.choice([*'gG'])}}" for x in values
+        f"{x:{random.choice(['', '+', ' '])}.{random.integers(20)}{random.choice([*'gG'])}}" for x in values
     ]
-    cells += ["1.", ".5", "-.5e+1", "007", "9007199254740992", "1e22", "1e-22"]
+    cells += [
+        "1.",
+        ".5",
+        "-.5e+1",
+        "007",
+        "9007199254740992",
+        "1e22",
+        "1e-22",
+        "0.99999999999999994",
+        "0.99999999999999995",
+    ]
+    cells += ["9.999999999999999999"]
     (column,) = parse_plain("\r\n".join(cells).encode(), plain_layout(["number"]))
     assert column.tolist() == list(map(float, cells))
 
