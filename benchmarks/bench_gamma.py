@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import scipy
+from threadpoolctl import ThreadpoolController
 
 import gammacore as gc
 from gammacore.gamma import mackey_glass
@@ -39,6 +40,11 @@ def scipy_taps(x: Samples, order: int, mu: float) -> Samples:
     return rows.T
 
 
+@cache
+def thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
 def lbfgs(X: Samples, y: Samples, optimum: float) -> None:
     """L-BFGS-B with the analytic gradient, told the optimum so that it stops as soon as it is within 1e-6."""
 
@@ -54,9 +60,11 @@ def lbfgs(X: Samples, y: Samples, optimum: float) -> None:
 
     options = {"ftol": 0, "gtol": 0, "maxiter": 5000}
     start = np.zeros(X.shape[1])
-    scipy.optimize.minimize(
-        objective, start, jac=True, method="L-BFGS-B", callback=close_enough, options=options
-    )
+    # NumPy and SciPy each bring a BLAS, and their threads would slow the peer by fighting for the cores.
+    with thread_pools().limit(limits=1):
+        scipy.optimize.minimize(
+            objective, start, jac=True, method="L-BFGS-B", callback=close_enough, options=options
+        )
 
 
 def optimum(x: Samples, y: Samples, order: int, mu: float) -> float:
