@@ -24,8 +24,11 @@ class Study:
         self.counts: Counter[str] = Counter()
         """How many files have each status."""
         self._figures: dict[str, str] = {}
-        for _, outcome in self._journal:
+        self._problems: dict[str, str] = {}
+        for name, outcome in self._journal:
             self.counts[_status(outcome)] += 1
+            if outcome and outcome.problem:
+                self._problems[name] = outcome.problem
             for key, column in _columns(outcome).items():
                 self._figures.setdefault(key, column)
 
@@ -44,7 +47,7 @@ class Study:
 
     def failures(self) -> Iterator[tuple[str, str]]:
         """Each file that failed, with the reason."""
-        return ((name, outcome.problem) for name, outcome in self._journal if outcome and outcome.problem)
+        return iter(self._problems.items())
 
     def file_to_open(self, name: str) -> Path | None:
         """A row's project, or its recording if no analysis succeeded."""

@@ -6,6 +6,7 @@ import pytest
 import gammacore as gc
 from gammacore.analyses.measure_outputs import findings
 from gammacore.ecg.measurements import Quantity
+from gammacore.ecg.representative import representative_beat
 from gammacore.results import Curve
 from gammascope.cli import main
 from synthetic_ecg import J_S, ONSET_S, TWELVE_LEADS, beat_times, lead, twelve_lead
@@ -149,6 +150,16 @@ def test_beats_that_touch_a_gap_are_left_out():
         (1.2, 1.2), abs=0.01
     )
     assert "no clean beat" in measure(one_lead(x), beat_s=9.1)["II", "R amplitude"].problem
+
+
+@pytest.mark.parametrize("reach", [0, 100, 3000, 4900, 60_000])
+@pytest.mark.parametrize("duration_s", [10, 400])
+def test_the_extended_beat_is_the_mean_beat_of_the_mirrored_lead(duration_s, reach):
+    x = lead(beat_times(duration_s), duration_s, noise=0.01)
+    beat = representative_beat(one_lead(x).channels)
+    mirrored, length = np.pad(x, reach, "reflect"), beat.waves.shape[1] + 2 * reach
+    expected = sum(mirrored[start : start + length] for start in beat.marks - beat.mark) / len(beat.marks)
+    np.testing.assert_allclose(beat.extended(0, reach), expected, atol=1e-12)
 
 
 def test_a_placed_point_is_used():

@@ -199,8 +199,9 @@ def test_neither_samples_nor_figures_pile_up(tmp_path):
     assert held[1] - held[0] < 60 * 2000  # One file's samples are 16,000 bytes.
 
 
-def test_worker_processes_give_the_same(data, out):
-    with process_pool(2) as executor:
+@pytest.mark.parametrize("fork", [False, True])
+def test_worker_processes_give_the_same(data, out, fork):
+    with process_pool(2, fork=fork) as executor:
         run_study([data], BEATS, out, executor=executor)
     assert counts(out) == EXPECTED
 
