@@ -89,7 +89,7 @@ class TimeRange(Domain):
 
     def check(self, value: Any) -> Interval:
         if not isinstance(value, tuple | list) or len(value) != 2:
-            raise InputError("give a start and an end in seconds, such as 0:60")
+            raise InputError("give a start and an end in seconds, such as 0 to 60")
         start, stop = map(Number(low=0).check, value)
         if start >= stop:
             raise InputError(f"the end ({stop:g} s) is not after the start ({start:g} s)")
@@ -99,7 +99,7 @@ class TimeRange(Domain):
         return tuple(map(_number, _range_ends(text)))
 
     def format(self, value: Any) -> str:
-        return Number().format(value)
+        return " to ".join(map(Number().format, value))  # Not 0:90, which reads as minutes and seconds.
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class Value:
         return f"{type(self).__name__}({arguments})"
 
 
-_fields = cache(dataclasses.fields)
+_fields: Callable[[type], tuple[dataclasses.Field[Any], ...]] = cache(dataclasses.fields)
 
 
 def array_digest(array: NDArray[Any]) -> str:

@@ -18,7 +18,7 @@ def test_the_density_is_scipys(n):
 def test_gaps_are_left_out():
     x = np.sin(2 * np.pi * 50 * np.arange(10_000) / 1000)
     x[::700] = np.nan
-    peak, *_ = gc.Spectrum().run(gc.Record("r", (gc.Channel.of(x, 1000),)))
+    _, peak, _ = gc.Spectrum().run(gc.Record("r", (gc.Channel.of(x, 1000),)))
     assert peak.rows[0][1] == pytest.approx(50, abs=peak.rows[0][3])
 
 

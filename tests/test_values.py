@@ -9,7 +9,11 @@ from gammacore.domains import Number, TimeRange
 from gammacore.settings import Description, Settings
 from gammacore.values import Value, decode, encode, from_python, to_python
 
-SETTINGS = [kind for kind in Value.types.values() if issubclass(kind, Settings) and kind.title]
+SETTINGS = [
+    kind
+    for kind in Value.types.values()
+    if issubclass(kind, Settings) and kind.title and kind.__module__.startswith("gammacore")
+]
 ORDER = Description("Order", Number(1, 20, integer=True, spread=True), "")
 CUTOFF = Description("Cut-off", Number(0, spread=True, exclusive=True), "")
 

@@ -88,7 +88,9 @@ def welch(channel: Channel, range_s: Interval | None, progress: Progress = SILEN
             count += len(transforms)
         if count:
             power[1:-1] *= 2
-            return np.fft.rfftfreq(length, 1 / channel.fs), power / (count * channel.fs * (window @ window))
+            return np.linspace(0, channel.fs / 2, len(power)), power / (
+                count * channel.fs * (window @ window)
+            )
         length = min(length // 2, 2 ** int(np.log2(max(longest_run, 1))))
     raise InputError(f"{channel.name} has too few unbroken samples there for a spectrum.")
 

@@ -33,6 +33,10 @@ class View(Value):
     """Of the scales that fit each signal."""
     layout: str = "stacked"
     clock: bool = False
+    annotation_label: str | None = None
+    """The type that the list of annotations was narrowed to."""
+    annotation_s: float | None = None
+    """The onset of the annotation last selected."""
 
 
 class Link(Value):

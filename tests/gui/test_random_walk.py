@@ -46,7 +46,6 @@ class Walker:
         monkeypatch.setattr(
             QInputDialog, "getText", lambda *_, **__: (self.random.choice(["0:03", "<b>&x", ""]), True)
         )
-        monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("V", True))
         self.answerer = QTimer(interval=5)
         self.answerer.timeout.connect(self.answer)
         self.answerer.start()

@@ -175,7 +175,7 @@ def test_stepping_through_a_type_relabelling_and_undoing(qtbot, holter, monkeypa
         assert holter.bench.page.centre_s == pytest.approx(second)
     press(holter, "P")
     assert panel.table.currentIndex().row() == 1
-    monkeypatch.setattr(QInputDialog, "getItem", lambda *_: ("F: fusion of ventricular and normal", True))
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("F", True))
     press(holter, "F2")
     assert annotations.tracks[0][19].label == "F"
     press(holter, "N")
@@ -278,3 +278,33 @@ def test_the_layout_is_remembered_and_can_be_reset(qtbot, holter):
     assert (docks["Signals"].isVisible(), docks["Notes"].isVisible()) == (False, True)
     choose(again, "Reset Layout")
     assert (docks["Signals"].isVisible(), docks["Notes"].isVisible()) == (True, False)
+
+
+def test_a_review_resumes_on_its_beat_and_type(qtbot, holter, tmp_path, monkeypatch):
+    annotations = holter.bench.annotations
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "a.gamma.h5"), ""))
+    choose(holter, "Save")
+    settle(qtbot, holter)
+    annotations.filter("V", "")
+    press(holter, "N")
+    press(holter, "N")
+    choose(holter, "Close Project")
+    holter.open(tmp_path / "a.gamma.h5")
+    settle(qtbot, holter)
+    assert (annotations.label, annotations.selected.onset_s) == ("V", 20)
+    press(holter, "N")
+    assert annotations.selected.onset_s == 30
+
+
+@pytest.mark.parametrize("panel", ["Gamma model", "Measurements", "Annotations", "Spectrum", "Diagnostics"])
+def test_tab_visits_named_controls_and_comes_round(qtbot, holter, panel):
+    holter.bench.reveal.emit(panel)
+    settle(qtbot, holter)
+    visited = [holter.focusWidget()]
+    for _ in range(80):
+        qtbot.keyClick(visited[-1], Qt.Key.Key_Tab)
+        if holter.focusWidget() is visited[0]:
+            break
+        visited.append(holter.focusWidget())
+    assert 15 < len(set(visited)) == len(visited) < 80
+    assert [each for each in visited if not (each.accessibleName() or getattr(each, "text", str)())] == []

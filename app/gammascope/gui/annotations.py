@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from gammacore.events import Event, Events
+from gammacore.project.model import Recording, View
 from gammacore.values import Indices, Samples
 from gammascope.gui.document import Document
 from gammascope.gui.page import Page
@@ -67,7 +68,9 @@ class Annotations(QObject):
         """What the next one added is called: the last label that the user typed."""
         self._cursor_s: float | None = None
         """Where stepping continues from, once the selected event has gone."""
+        self._recording_id = ""
         document.changed.connect(self._follow)
+        document.replaced.connect(lambda: setattr(self, "_recording_id", ""))
 
     @property
     def selected(self) -> Event | None:
@@ -78,12 +81,14 @@ class Annotations(QObject):
 
     def filter(self, label: str | None, search: str) -> None:
         self.label, self.search = label, search
+        self._remember()
         self.changed.emit()
 
     def select(self, place: Place | None) -> None:
         self.selection = place
         if event := self.selected:
             self._cursor_s = event.onset_s
+            self._remember()
         self.picked.emit()
 
     def visit(self, place: Place) -> None:
@@ -144,11 +149,29 @@ class Annotations(QObject):
             annotations = (*tracks[:track], events, *tracks[track + 1 :])
             self._document.edit(action, recording.replace(annotations=annotations), gesture)
 
+    def _remember(self) -> None:
+        if recording := self._document.recording:
+            view = self._document.view(recording)
+            self._document.views[recording.id] = view.replace(
+                annotation_label=self.label, annotation_s=self._cursor_s
+            )
+
+    def _resume(self, recording: Recording | None) -> None:
+        view = self._document.view(recording) if recording else View()
+        self._recording_id = recording.id if recording else ""
+        self.label, self._cursor_s = view.annotation_label, view.annotation_s
+        listing = self.listing()
+        if len(rows := np.flatnonzero(listing.onset_s == self._cursor_s)):
+            self.selection = listing.place(int(rows[0]))
+
     def _follow(self) -> None:
         recording = self._document.recording
         tracks = recording.annotations if recording else ()
-        if tracks is not self.tracks:
+        elsewhere = (recording.id if recording else "") != self._recording_id
+        if elsewhere or tracks is not self.tracks:
             self.tracks, self.selection = tracks, None
+            if elsewhere:
+                self._resume(recording)
             if all(self.label != label for events in tracks for label, _ in events.kinds):
                 self.label = None
             self.changed.emit()

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QByteArray, QObject, QSettings, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDockWidget, QTabWidget
+from PySide6.QtWidgets import QDockWidget, QTabBar, QTabWidget
 
 from gammascope.gui.panels.base import Panel
 from gammascope.gui.workbench import Workbench
@@ -40,6 +40,7 @@ class Docks(QObject):
                 when=bench.has_recording,
                 checkable=True,
             )
+            dock.visibilityChanged.connect(self._name_tab_bars)
             dock.toggleViewAction().toggled.connect(switch.setChecked)
         bench.commands.add("View", "&Reset Layout", self.reset, when=bench.has_recording)
         bench.reveal.connect(self.reveal)
@@ -97,6 +98,11 @@ class Docks(QObject):
 
     def remember(self) -> None:
         QSettings().setValue("layout", self._parked or self._window.saveState(_LAYOUT_VERSION))
+
+    def _name_tab_bars(self) -> None:
+        """Qt makes them as docks are stacked."""
+        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            bar.setAccessibleName("Panels")
 
     def _at_bottom(self, dock: QDockWidget) -> bool:
         return not dock.isFloating() and self._window.dockWidgetArea(dock) == Area.BottomDockWidgetArea

@@ -31,6 +31,7 @@ from gammascope.gui.panels.notes import NotesPanel
 from gammascope.gui.panels.results import ResultsPanel
 from gammascope.gui.panels.signals import SignalsPanel
 from gammascope.gui.panels.spectrum import SpectrumPanel
+from gammascope.gui.tabbing import move_focus
 from gammascope.gui.theme import icon
 from gammascope.gui.viewer.viewer import Viewer
 from gammascope.gui.welcome import Welcome
@@ -130,6 +131,9 @@ class MainWindow(QMainWindow):
 
     def report_crash(self, error: BaseException) -> None:
         crashes.report(error, self)
+
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(self, forwards=forwards)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

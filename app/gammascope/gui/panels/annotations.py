@@ -150,15 +150,10 @@ class AnnotationsPanel(Panel):
     def relabel(self) -> None:
         if not (event := self.annotations.selected):
             return
-        labels = dict.fromkeys(
-            [event.label, *(label for label, _ in self._counts().most_common(30)), *"NVAF"]
-        )
-        choices = {explained(label): label for label in labels}
-        text, accepted = QInputDialog.getItem(
-            self, "Relabel", "Choose or type a label:", list(choices), 0, True
-        )
+        prompt = "\n".join(["Type any label. The usual ones for beats are:", *map(explained, "NVAFQ")])
+        text, accepted = QInputDialog.getText(self.window(), "Relabel", prompt, text=event.label)
         if accepted and text.strip():
-            self.annotations.new_label = choices.get(text, text.strip())
+            self.annotations.new_label = text.strip()
             self.annotations.change("Relabel annotation", event._replace(label=self.annotations.new_label))
 
     def _counts(self) -> Counter[str]:

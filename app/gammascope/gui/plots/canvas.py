@@ -83,6 +83,8 @@ class Canvas:
             )
             item = pg.ScatterPlotItem(i, j, size=7, brush="#ffffff", pen="#000000")
         elif line.style == "bars":
+            if len(x) <= 12 and (x == x.round()).all():
+                self.plot.getAxis("bottom").setTicks([[(each, f"{each:g}") for each in x]])
             width = 0.8 * (np.diff(x).min() if len(x) > 1 else 1.0)
             item = pg.BarGraphItem(
                 x=x, height=y, width=width, brush=translucent(colour, 0.7), pen=pg.mkPen(None)
@@ -133,7 +135,7 @@ class Canvas:
         i, j = np.unravel_index(np.nanargmin(z), z.shape)
         ring = pg.ScatterPlotItem([i], [j], size=13, pen=pg.mkPen("#d55e00", width=2), brush=None)
         self.plot.addItem(ring)
-        self._legend.addItem(ring, "Least (brighter is less)")
+        self._legend.addItem(ring, f"Least: {number_text(low, 3)}. Darkest: {number_text(high, 3)} or more")
 
 
 def _first_of_a_family(line: Line, curve: Curve) -> bool:

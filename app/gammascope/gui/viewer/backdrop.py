@@ -34,7 +34,9 @@ def _sheet(width: int, height: int, px_per_mm: float, ratio: float, colours: The
     sheet.fill(QColor(colours.paper))
     with QPainter(sheet) as painter:
         for step_mm, colour in ((1, colours.fine_grid), (_SQUARE_MM, colours.bold_grid)):
-            lines = np.arange(0, max(width, height) * ratio, step_mm * px_per_mm * ratio, np.float64).round()
+            lines = np.arange(
+                0, max(width, height) * ratio, step_mm * px_per_mm * ratio, dtype=np.float64
+            ).round()
             strokes.segments(painter, colour, lines, 0, lines, sheet.height())
             strokes.segments(painter, colour, 0, lines, sheet.width(), lines)
     return sheet
@@ -93,6 +95,11 @@ def paint_name(painter: QPainter, cell: Cell, colours: Theme) -> None:
     painter.restore()
 
 
+def paint_absence(painter: QPainter, cell: Cell, colours: Theme) -> None:
+    painter.setPen(QColor(colours.muted))
+    painter.drawText(cell.rect, Qt.AlignmentFlag.AlignCenter, "No signal on this page")
+
+
 def paint_key(painter: QPainter, cell: Cell, layers: list[Layer], colours: Theme) -> None:
     """The names of the results drawn in a cell, in its top right corner."""
     metrics = painter.fontMetrics()
@@ -109,6 +116,6 @@ def tag(painter: QPainter, corner: QPointF, text: str, colour: str, colours: The
     """Text that stays legible over a trace."""
     metrics = painter.fontMetrics()
     box = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 6, metrics.height())
-    painter.fillRect(box, translucent(colours.background, 0.85))
+    painter.fillRect(box, translucent(colours.background, 0.92))
     painter.setPen(QColor(colour))
     painter.drawText(corner + QPointF(3, metrics.ascent()), text)

@@ -11,6 +11,7 @@ from gammacore.signals import runs
 from gammacore.values import Indices
 from gammascope.gui.theme import Theme, translucent
 from gammascope.gui.viewer import strokes
+from gammascope.gui.viewer.backdrop import tag
 from gammascope.gui.viewer.geometry import TimeAxis
 
 NORMAL = ("N", "•")
@@ -70,6 +71,17 @@ def paint_selection(painter: QPainter, strip: Strip, event: Event, colours: Them
         painter.fillRect(box, translucent(colours.accent, 0.16))
         ends = np.array([left, right])
         strokes.segments(painter, colours.accent, ends, strip.rect.bottom(), ends, strip.bottom)
+        text = painter.fontMetrics().elidedText(
+            caption(event), Qt.TextElideMode.ElideRight, 2 * _WIDEST_LABEL_PX
+        )
+        indent = 0 if event.duration_s else painter.fontMetrics().horizontalAdvance(text) / 2
+        tag(
+            painter,
+            QPointF(max(left - indent - 3, strip.axis.left), strip.rect.top()),
+            text,
+            colours.accent,
+            colours,
+        )
 
 
 def paint_spans(

@@ -24,6 +24,8 @@ def describe(lane: Lane, time_s: float) -> str:
                     f"width {_amount(upper - lower, lane.unit, 3)}, "
                     f"lower {number_text(lower)} ({lowest}), upper {number_text(upper)} ({highest})"
                 )
+                if signal.read(index, index + 1).edge.all():
+                    parts.append("hatched: leans on the mirrored end")
         elif layer.style in ("signal", "line"):
             value = sample(signal, time_s)
             parts.append(f"{layer.name} {_amount(value, lane.unit) if math.isfinite(value) else 'missing'}")

@@ -127,6 +127,8 @@ class Scene:
             middle = QPointF(cell.rect.left(), cell.rect.center().y())
             painter.setPen(hairline(colours.muted))
             painter.drawLine(middle - QPointF(0, 12), middle + QPointF(0, 12))
+        if layers and all(item.stretch.complete and np.isnan(item.low).all() for item in layers):
+            backdrop.paint_absence(painter, cell, colours)
         # As on real paper, a tall complex runs into its neighbours and is never cut off.
         column = QRectF(cell.rect.left(), self.area.top(), cell.rect.width(), self.area.height())
         painter.setClipRect((column if cell.on_paper else cell.rect).toRect())

@@ -101,7 +101,7 @@ def _paint_line(painter: QPainter, cell: Cell, item: Reduced, x: Samples, colour
             return
         x, y = _through_extremes(x, top, bottom)
     if marked:
-        sparse = np.count_nonzero(np.isfinite(y)) < cell.rect.width() / 2
+        sparse = int(np.isfinite(y).sum()) < cell.rect.width() / 2
         strokes.markers(painter, colour, x, y, cross=sparse and item.layer.style == "crosses")
     else:
         strokes.curve(painter, colour, x, y)

@@ -71,7 +71,10 @@ class TraceView(Draggable):
 
     @property
     def rows_that_fit(self) -> int:
-        return max((self.height() - 3 * self.fontMetrics().height()) // _LOWEST_ROW_PX, 1)
+        height = self.height() - 3 * self.fontMetrics().height()
+        if len(self.rows[0] if self.rows else ()) > 1:
+            return max(height // (3 * _LOWEST_ROW_PX), 4)
+        return max(height // round(_LOWEST_ROW_PX * (1.6 if self.view.gain_mm_mv else 1)), 1)
 
     @property
     def clock_s(self) -> float | None:
@@ -119,6 +122,9 @@ class TraceView(Draggable):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             self.paint(painter)
+            if self.hasFocus():
+                painter.setClipping(False)
+                painter.fillRect(0, 0, 2, self.height(), translucent(theme().accent, 0.6))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.zoom.resize(self.width() - MARGIN_PX, self.physicalDpiX())

@@ -18,7 +18,7 @@ _SPEED_LADDER = (1.0, 1.25, 1.6, 2.0, 2.5, 3.2, 4.0, 5.0, 6.25, 8.0)
 _GAINS_MM_MV = (0.625, 1.25, 2.5, 5.0, 10.0, 20.0, 40.0, 80.0, 160.0, 320.0)
 _FEWEST_SAMPLES = 8
 _FIRST_PAGE_SAMPLES = 3000
-_RESTING_ECG_S = 15
+_RESTING_ECG_S = 150
 
 
 class Zoom(QObject):
@@ -29,13 +29,21 @@ class Zoom(QObject):
     def __init__(self, document: Document, page: Page, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._page = document, page
-        self.view = View()
         self.px_per_mm = 96 / 25.4
         self._width_px = 800
         self._recording_id = ""
         self._fastest_hz = 1.0
         page.changed.connect(self._remember)
         document.replaced.connect(self._forget)
+
+    @property
+    def view(self) -> View:
+        return self._document.views.get(self._recording_id, View())
+
+    @view.setter
+    def view(self, view: View) -> None:
+        if self._recording_id:
+            self._document.views[self._recording_id] = view
 
     @property
     def speed_mm_s(self) -> float:
@@ -99,14 +107,10 @@ class Zoom(QObject):
         return self._width_px / self.px_per_mm
 
     def _first_view(self, recording: Recording, lanes: list[Lane]) -> View:
-        if not any(lane.ecg for lane in lanes):
+        if not lanes or sum(lane.ecg for lane in lanes) < len(lanes) / 4:  # An EEG often has one ECG lead.
             page_s = geometry.round_step(_FIRST_PAGE_SAMPLES / self._fastest_hz / 2)
             return View(range_s=(0.0, min(page_s, self._page.end_s)), gain_mm_mv=0.0)
-        resting = (
-            len(lanes) == 12
-            and geometry.twelve_leads(lanes)
-            and recording.source.duration_s <= _RESTING_ECG_S
-        )
+        resting = geometry.twelve_leads(lanes) and recording.source.duration_s <= _RESTING_ECG_S
         return View(
             speed_mm_s=STANDARD_SPEED_MM_S,
             gain_mm_mv=STANDARD_GAIN_MM_MV,
@@ -119,6 +123,4 @@ class Zoom(QObject):
     def _remember(self) -> None:
         speed = self.speed_mm_s if self.view.gain_mm_mv else None
         self.view = self.view.replace(range_s=self._page.range_s, speed_mm_s=speed)
-        if self._recording_id:
-            self._document.views[self._recording_id] = self.view
         self.changed.emit()
