@@ -138,9 +138,11 @@ def test_text_stays_text_and_long_notes_are_whole(pdf):
 
 def test_an_out_of_date_result_says_so(pdf):
     recording = Recording.of(twelve_lead(names=("II",)))
-    write_report(pdf, recording.replace(revision="other"), [Result.of(recording, gc.Measuring())])
-    assert "Out of date" in text_of(pdf)
-    assert "Band:" not in text_of(pdf)
+    result = Result.of(recording, gc.Measuring())
+    for revision, stale in ((recording.revision, False), ("other", True)):
+        write_report(pdf, recording.replace(revision=revision), [result])
+        assert ("Out of date" in text_of(pdf)) == stale
+        assert (f"Band: {result.name}" in text_of(pdf)) != stale
 
 
 def test_a_failure_leaves_the_earlier_report(pdf):
