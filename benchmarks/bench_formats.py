@@ -187,8 +187,18 @@ def convert(seconds: int, folder: Path) -> Pair:
         "import wfdb, pandas; x = wfdb.read_record('r', layout='uniform').signals.values; "
         f"table = pandas.DataFrame(x); table.index /= {FS}; table.to_csv('peer.csv')"
     )
+    return commands(folder, "r.hea", "ours.csv", script)
+
+
+def convert_csv(seconds: int, folder: Path) -> Pair:
+    export(folder / "r.csv", signals(seconds))
+    script = "import numpy, pandas; numpy.savez('peer.npz', **pandas.read_csv('r.csv'))"
+    return commands(folder, "r.csv", "ours.npz", script)
+
+
+def commands(folder: Path, source: str, out: str, script: str) -> Pair:
     run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-    ours = [sys.executable, "-m", "gammascope", "convert", "r.hea", "--out", "ours.csv", "--force"]
+    ours = [sys.executable, "-m", "gammascope", "convert", source, "--out", out, "--force"]
     return partial(run, ours), partial(run, [sys.executable, "-c", script])
 
 
@@ -261,3 +271,4 @@ def cases() -> Iterator[Case]:
             )
     for size, seconds in {"10 s": 10, "30 min": 1800}.items():
         yield Case("Convert WFDB to CSV", "command line", size, partial(convert, seconds), "wfdb and pandas")
+        yield Case("Convert CSV to NPZ", "command line", size, partial(convert_csv, seconds), "pandas")

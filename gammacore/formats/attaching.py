@@ -5,8 +5,11 @@ from pathlib import Path
 
 from gammacore.errors import InputError
 from gammacore.events import Events
+from gammacore.formats import event_table
 from gammacore.formats.opening import open_record
 from gammacore.formats.registry import SUFFIXES, TEXT
+from gammacore.formats.wfdb_annotations import read_track
+from gammacore.formats.wfdb_header import read_header
 from gammacore.signals import Record, distinct
 
 _DAY_S = 86400
@@ -17,8 +20,6 @@ def attached(record: Record, file: Path) -> Record:
     if (reader := SUFFIXES.get(file.suffix.lower())) is None:
         tracks: tuple[Events, ...] = (_wfdb_track(record, file),)
     elif reader is TEXT:
-        from gammacore.formats import event_table
-
         rates = {channel.fs for channel in record.channels}
         tracks = event_table.parse(file.read_bytes(), file.stem, rates.pop() if len(rates) == 1 else None)
     else:
@@ -48,9 +49,6 @@ def attached(record: Record, file: Path) -> Record:
 
 
 def _wfdb_track(record: Record, file: Path) -> Events:
-    from gammacore.formats.wfdb_annotations import read_track
-    from gammacore.formats.wfdb_header import read_header
-
     headers = [
         each
         for each in (file.with_suffix(".hea"), *record.files[:1])

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from gammacore.errors import InputError
 from gammacore.formats.text_layout import COMMENT, Layout, split
-from gammacore.formats.text_plain import parse_plain
+from gammacore.formats.text_plain import parse_few_plain, parse_plain
 from gammacore.parallel import parallel_map
 from gammacore.progress import Progress
 
 BLOCK_BYTES = 2 << 20
+FEW_BYTES = 8 << 20
 
 
 @dataclass
@@ -56,7 +57,7 @@ def parse_body(
     def parse(span: tuple[int, int]) -> Block:
         text = read(span[0], span[1] - span[0])
         try:
-            return _parse_block(text, layout, last=span[1] == size)
+            return _parse_block(text, layout, last=span[1] == size, few=size <= FEW_BYTES)
         except UnicodeDecodeError:
             raise
         except ValueError:  # As pandas' ParserError is.
@@ -69,9 +70,9 @@ def parse_body(
     return columns, [f"{what}: {count:,}." for what, count in repairs.items()]
 
 
-def _parse_block(text: bytes, layout: Layout, last: bool) -> Block:
+def _parse_block(text: bytes, layout: Layout, *, last: bool, few: bool) -> Block:
     text, cut = _whole_rows(text.rstrip(b"\0\x1a"), layout) if last else (text, False)
-    if columns := parse_plain(text, layout):
+    if columns := (parse_few_plain if few else parse_plain)(text, layout):
         block = Block(columns)
     else:
         from gammacore.formats.text_untidy import parse_untidy

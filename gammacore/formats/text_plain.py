@@ -1,5 +1,6 @@
-"""Rows that hold nothing but plain numbers and time stamps, as most do, parsed by a compiled loop."""
+"""Rows that hold nothing but plain numbers and time stamps, as most do, parsed without pandas."""
 
+import io
 import math
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from gammacore.compiled import compiled
 from gammacore.formats.clock_text import WIDEST_STAMP
-from gammacore.formats.text_layout import Layout
+from gammacore.formats.text_layout import SPACES, Layout
 from gammacore.values import Samples
 
 _POWERS = np.array([float(10**power) for power in range(23)])
@@ -20,6 +21,23 @@ _ZERO, _NINE, _PLUS, _MINUS, _SPACE, _SLASH, _LOWER_E, _UPPER_E, _RETURN, _NEWLI
 _QUOTE, _PERCENT = b'"%'
 _ONE = np.uint64(1)
 """Positions are unsigned, which spares the loop a test for a negative index at every byte."""
+
+
+def parse_few_plain(text: bytes, layout: Layout) -> list[NDArray[Any]] | None:
+    """As `parse_plain`, by NumPy, where there are too few rows to be worth loading Numba for."""
+    if "text" in layout.kinds or layout.decimal != "." or not text.isascii() or not text.strip():
+        return None
+    if any(mark in text for mark in (b'"', b"#", b"%", b"\0")) or (b"/" in text and b"//" in text):
+        return None
+    types = [("", f"S{WIDEST_STAMP + 1}" if kind == "stamp" else "f8") for kind in layout.kinds]
+    separator = None if layout.separator == SPACES else layout.separator
+    try:
+        table = np.loadtxt(io.StringIO(text.decode()), types, comments=None, delimiter=separator, ndmin=1)
+    except ValueError:
+        return None
+    columns = [table[name].copy() for name in table.dtype.names or ()]
+    rounded = any(each.dtype.kind == "f" and (np.abs(each) >= _EXACT).any() for each in columns)
+    return None if rounded or len(table) != text.count(b"\n") + (text[-1] != _NEWLINE) else columns
 
 
 def parse_plain(text: bytes, layout: Layout) -> list[NDArray[Any]] | None:

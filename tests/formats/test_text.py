@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,15 +8,17 @@ from formats.making import described, listed, workbook
 from gammacore import InputError, Progress
 from gammacore.formats import Ambiguous, attach_annotations, open_record, text_body
 from gammacore.formats.text_layout import Layout
-from gammacore.formats.text_plain import parse_plain
+from gammacore.formats.text_plain import parse_few_plain, parse_plain
 from gammacore.formats.text_untidy import parse_untidy
 
 ECG = [0.126, -0.64, 1.304, 1234.5, -0.704, 0.5, 2.25, -1.5]
 NAN = np.nan
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=[0, text_body.FEW_BYTES], ids=["as long", "as short"])
+def read(tmp_path, monkeypatch, request):
+    monkeypatch.setattr(text_body, "FEW_BYTES", request.param)
+
     def read(text, **options):
         (tmp_path / "table.csv").write_bytes(text.encode())
         return open_record(tmp_path / "table.csv", **options)
@@ -105,8 +108,9 @@ def test_empty_and_faulty_cells_are_missing_samples(read):
     np.testing.assert_array_equal(read('x\n1\n""\nnan\n4\n', fs=1).channels[0].read(), [1, NAN, NAN, 4])
 
 
-def test_nanoseconds_are_not_rounded_to_floats():
-    assert parse_plain(b"1557936053000000001\n", plain_layout(["number"])) is None
+@pytest.mark.parametrize("parse", [parse_plain, parse_few_plain])
+def test_nanoseconds_are_not_rounded_to_floats(parse):
+    assert parse(b"1557936053000000001\n", plain_layout(["number"])) is None
 
 
 def test_a_jump_in_time_is_a_gap(read):
@@ -290,8 +294,11 @@ def test_plain_numbers_are_correctly_rounded():
     assert column.tolist() == list(map(float, cells))
 
 
-@pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), ("\t", "."), (" ", ".")])
-def test_whatever_passes_for_plain_reads_as_in_pandas(separator, decimal):
+@pytest.mark.parametrize(
+    ("parse", "separator", "decimal"),
+    [(parse_plain, ";", ","), *product([parse_plain, parse_few_plain], ",\t ", ".")],
+)
+def test_whatever_passes_for_plain_reads_as_in_pandas(parse, separator, decimal):
     random, accepted = np.random.default_rng(5), 0
     layout = plain_layout(["number", "number", "number"], separator, decimal)
     clean = "12.5,-3,4e2\n7,0.25,6\n1,2,3\n".translate({ord(","): separator, ord("."): decimal})
@@ -302,7 +309,7 @@ def test_whatever_passes_for_plain_reads_as_in_pandas(separator, decimal):
             + random.choice([*'0-+.,;e \t\r\n"#x', "", "9" * 20])
             + clean[at + random.integers(2) :]
         )
-        if columns := parse_plain(text.encode(), layout):
+        if columns := parse(text.encode(), layout):
             accepted += 1
             np.testing.assert_array_equal(
                 columns, parse_untidy(text.encode(), layout, False).columns, repr(text)
