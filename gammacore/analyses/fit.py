@@ -13,7 +13,7 @@ from gammacore.domains import ChannelName, ChannelNames, Choice, Interval, Numbe
 from gammacore.errors import InputError
 from gammacore.gamma import Estimator, FIRLeastSquares, GammaLeastSquares, GammaLMS, GammaNLMS, GammaSVM
 from gammacore.gamma.delays import best_delay, strongest_lag
-from gammacore.gamma.diagnostics import interval
+from gammacore.gamma.diagnostics import deviation, interval
 from gammacore.gamma.estimator import Fit
 from gammacore.progress import SILENT, Progress
 from gammacore.results import Output, Table
@@ -193,7 +193,7 @@ class Fitting(Analysis):
             examination.scores(),
             model,
             *fit_report.signals(model, record, self.forecast, ranges_s[2][0]),
-            *fit_report.marks(model),
+            *fit_report.marks(model, deviation(residual)),
             *(() if self.picked_order else fit_report.spread(model, fit)),
             fit_report.outlying(model, record, [training, validation, test], progress),
             examination.details(fit),

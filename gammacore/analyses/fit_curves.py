@@ -105,7 +105,7 @@ def of_residual(examination: Examination) -> Iterator[Curve]:
 
 def _histogram(examination: Examination) -> Curve:
     fitted, e = examination.model.fitted, examination.residual[np.isfinite(examination.residual)]
-    limit = 1.5 * float(np.quantile(np.abs(e), 0.98)) or 1.0
+    limit = min(1.5 * float(np.quantile(np.abs(e), 0.98)), 6 * diagnostics.deviation(e) or np.inf) or 1.0
     counts, edges = np.histogram(e, int(np.clip(np.sqrt(len(e)), 9, 80)) | 1, (-limit, limit))
     shares, x = 100 * counts / len(e), np.linspace(-limit, limit, 401)
     scale = fitted.target_scale * examination.wiring.gain
@@ -116,7 +116,7 @@ def _histogram(examination: Examination) -> Curve:
     ]
     if (solved := fitted.certificate) and (knee := solved.knee * scale) < limit:
         x, y = knee * np.array([-1, -1, np.nan, 1, 1]), shares.max() * np.array([0, 1, np.nan, 0, 1])
-        series.append(Line(name="Outliers lie beyond", x=x, y=y, style="dashed"))
+        series.append(Line(name="Linear loss beyond", x=x, y=y, style="dashed"))
     return Curve(
         name="Residual histogram",
         x_label=_with_unit("Residual", examination.wiring.target.unit),

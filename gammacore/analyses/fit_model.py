@@ -82,10 +82,11 @@ class ChannelModel(Model):
             ("intercept", self.target.name, None, None, model.intercept),
         ]
         names = [port.name for port in self.sources]
+        level = "centre" if model.kernel else "taps' value before the first sample"
         table += [
-            ("centre", name, None, None, float(v)) for name, v in zip(names, model.input_centre, strict=True)
+            (level, name, None, None, float(v)) for name, v in zip(names, model.input_centre, strict=True)
         ]
-        note = "Taps: x¹[n] = x[n], xⁱ[n] = (1 − μ)·xⁱ[n−1] + μ·xⁱ⁻¹[n−1], starting at the input's centre. "
+        recursion = "tap(1)[n] = channel[n]; tap(i)[n] = (1 - mu) * tap(i)[n-1] + mu * tap(i-1)[n-1]"
         if kernel := model.kernel:
             scales = model.input_scale * kernel.length
             table += [("scale", name, None, None, float(v)) for name, v in zip(names, scales, strict=True)]
@@ -97,16 +98,16 @@ class ChannelModel(Model):
                     ("landmark", names[i % len(names)], 1 + i // len(names), number, float(v))
                     for i, v in enumerate(point)
                 ]
-            formula = f"(1 + a·b)^{kernel.degree}" if kernel.degree else "exp(−‖a − b‖² / 2)"
-            table.append(("polynomial degree (0 for RBF)", "", None, None, kernel.degree))
-            note += f"y[n] = intercept + Σ weight·{formula} over the landmarks b, "
-            note += "where a = (xⁱ[n − delay] − centre) / scale."
+            term = f"(1 + a . landmark)^{kernel.degree}" if kernel.degree else "exp(-|a - landmark|^2 / 2)"
+            term += ", where a = (tap[n - delay] - centre) / scale"
         else:
             for name, weights in zip(names, np.atleast_2d(model.weights), strict=True):
                 table += [("weight", name, tap, None, float(v)) for tap, v in enumerate(weights, 1)]
-            note += "y[n] = intercept + Σ weight·xⁱ[n − delay]."
+            term = "tap[n - delay]"
+        formula = f"y[n] = intercept + sum of weight * {term}"
+        table += [("formula", "", None, None, formula), ("taps", "", None, None, recursion)]
         columns = ("Quantity", "Channel", "Tap", "Landmark", "Value")
-        return Table(name="Coefficients", columns=columns, rows=tuple(table), keys=4, note=note)
+        return Table(name="Coefficients", columns=columns, rows=tuple(table), keys=4)
 
 
 def read_padded(channel: Channel, start: int, stop: int) -> Samples:

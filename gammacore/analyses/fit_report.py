@@ -25,6 +25,7 @@ from gammacore.progress import Progress
 from gammacore.results import Envelope, Trace
 from gammacore.signals import Record
 
+_OUTLIER_DEVIATIONS = 5
 _MOST_STRETCHES = 200
 
 
@@ -68,25 +69,23 @@ def signals(
     )
 
 
-def marks(model: ChannelModel) -> Iterator[ResidualMarks]:
+def marks(model: ChannelModel, deviation: float) -> Iterator[ResidualMarks]:
+    """`deviation` is the residuals' robust one. Plain noise often passes the loss's own knee."""
+    outliers = ResidualMarks(
+        name="Outliers",
+        lane=residual_lane(model),
+        style="crosses",
+        shown=model.task != "cancel",
+        model=model,
+        threshold=max(_OUTLIER_DEVIATIONS * deviation, 1e-6 * model.fitted.target_scale),
+        training_only=False,
+    )
+    yield outliers
     if solved := model.fitted.certificate:
-        lane, scale = residual_lane(model), model.fitted.target_scale
-        yield ResidualMarks(
-            name="Support vectors",
-            lane=lane,
-            style="dots",
-            shown=solved.support_vectors < solved.samples / 2,
-            model=model,
-            threshold=solved.epsilon * scale,
-        )
-        yield ResidualMarks(
-            name="Outliers",
-            lane=lane,
-            style="crosses",
-            shown=model.task != "cancel",
-            model=model,
-            threshold=solved.knee * scale,
-        )
+        dots, scale = outliers.replace(style="dots", training_only=True), model.fitted.target_scale
+        few = solved.support_vectors < solved.samples / 2
+        yield dots.replace(name="Support vectors", shown=few, threshold=solved.epsilon * scale)
+        yield dots.replace(name="Support vectors at limit C", shown=False, threshold=solved.knee * scale)
 
 
 def spread(model: ChannelModel, fit: Fit) -> Iterator[ModelSpread]:

@@ -68,7 +68,8 @@ class Examination:
         for name, estimate in self.estimates.items():
             score = diagnostics.accuracy(self.y, estimate)
             errors = [diagnostics.error_rate(self.y, estimate, levels) for _ in rate]
-            figures = [*errors, score.fit_percent, score.rmse, score.normalised_mse]
+            robust = math.nan if rate else score.robust_fit_percent  # Symbols have no useful median.
+            figures = [*errors, score.fit_percent, robust, score.rmse, score.normalised_mse]
             cells = [None if math.isnan(figure) else figure for figure in figures]
             table.append((name, *cells, *_particulars(self.fitted.get(name), target.fs)))
         columns = (
@@ -76,16 +77,18 @@ class Examination:
                 "Model",
                 *rate,
                 "Fit (%)",
+                "Robust fit (%)",
                 f"RMSE ({target.unit})" if target.unit else "RMSE",
                 "Normalised MSE",
             ),
-            *("Order", "μ", "Memory (samples)", "Memory (s)", "Support vectors (%)", "Outliers (%)"),
+            *("Order", "μ", "Memory (samples)", "Memory (s)", "Support vectors (%)", "At limit C (%)"),
             *("Duality gap", "Converged"),
         )
         start, stop = self.window
         note = (
             f"Scored on {np.isfinite(self.y).sum():,} samples of the {self.where}, {start / target.fs:g} to "
-            f"{stop / target.fs:g} s. A fit of 100% is perfect, and 0% is no better than the mean."
+            f"{stop / target.fs:g} s. A fit of 100% is perfect, and 0% is no better than the mean. "
+            "The robust fit uses median errors, so go by it if there are outliers."
         )
         return Table(name="Models", columns=columns, rows=tuple(table), note=note)
 

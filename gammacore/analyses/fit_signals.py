@@ -47,14 +47,15 @@ class Residual(Trace):
 
 
 class ResidualMarks(Trace):
-    """The residuals in the training range whose size is at least `threshold`."""
+    """The residuals whose size is at least `threshold`."""
 
     model: ChannelModel
     threshold: float
+    training_only: bool = True
 
     def channel(self, record: Record) -> Channel:
         wiring = self.model.wire(record)
-        first, last = wiring.target.window(self.model.ranges_s[0])
+        first, last = wiring.target.window(self.model.ranges_s[0] if self.training_only else None)
 
         def read(start: int, stop: int) -> Samples:
             marks = np.full(stop - start, np.nan)

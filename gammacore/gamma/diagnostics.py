@@ -15,7 +15,8 @@ class Accuracy(NamedTuple):
     rmse: float
     normalised_mse: float
     """The mean squared error over the target's variance. NaN if the target is constant."""
-    mean_absolute: float
+    robust_fit_percent: float
+    """The fit with medians in place of root mean squares, which a few wild samples cannot sway."""
 
     @property
     def fit_percent(self) -> float:
@@ -27,7 +28,14 @@ def accuracy(target: Samples, estimate: Samples) -> Accuracy:
     known = np.isfinite(target) & np.isfinite(estimate)
     e, variance = (target - estimate)[known], float(target[known].var())
     mse = float(np.mean(e * e))
-    return Accuracy(math.sqrt(mse), mse / variance if variance else math.nan, float(np.abs(e).mean()))
+    spread = deviation(target - np.median(target[known]))
+    robust = 100 * (1 - deviation(e) / spread) if spread else math.nan
+    return Accuracy(math.sqrt(mse), mse / variance if variance else math.nan, robust)
+
+
+def deviation(residual: Samples) -> float:
+    """The median size, as the standard deviation that Gaussian noise would have."""
+    return 1.4826 * float(np.median(np.abs(residual[np.isfinite(residual)])))
 
 
 def decide(estimate: Samples, levels: Samples) -> Samples:

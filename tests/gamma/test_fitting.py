@@ -81,7 +81,7 @@ def test_any_window_is_that_slice_of_the_whole(request, case):
         else:
             continue
         whole = read()
-        assert np.isfinite(whole).any()
+        assert np.isfinite(whole).any() or (output.name, case[0]) == ("Outliers", "series")  # It has none.
         edges = [0, 1, 17, 705, 722, 740, 1610, 1999, 2005, len(whole)]
         assert_allclose(np.concatenate([read(a, b) for a, b in zip(edges, edges[1:])]), whole, atol=1e-9)  # noqa: B905, RUF007
 
@@ -123,9 +123,24 @@ def test_marks_are_the_fits_support_vectors_and_outliers(plant):
     outputs = run(IDENTIFY.replace(estimator=gc.GammaSVM(order=4, mu=0.4, epsilon=0.2)), plant)
     solved = outputs["Gamma SVM"].fitted.certificate
     counts = [
-        np.isfinite(outputs[name].channel(plant).read()).sum() for name in ("Support vectors", "Outliers")
+        np.isfinite(outputs[name].channel(plant).read()).sum()
+        for name in ("Support vectors", "Support vectors at limit C")
     ]
     assert counts == [solved.support_vectors, solved.outliers]
+
+
+def test_spikes_in_the_test_range_do_not_hide_a_good_model(known_system):
+    x, y, clean = known_system(1500, outliers=0.04)
+    made = record(u=x, y=y)
+    outputs = run(IDENTIFY, made)
+    svm, naive = scores(outputs).values()
+    assert svm["Fit (%)"] < 20
+    assert svm["Robust fit (%)"] > 95 > 10 > naive["Robust fit (%)"]
+    assert outputs["Residual histogram"].series[0].y.max() < 30
+    marked = np.isfinite(outputs["Outliers"].channel(made).read())[100:]
+    error = np.abs(y - clean)[100:]
+    assert marked[error > 0.2].all()
+    assert not marked[error < 0.08].any()
 
 
 def test_an_outlying_stretch_becomes_an_event(identified):
@@ -323,13 +338,15 @@ def test_the_coefficients_suffice_to_rebuild_the_model(series, reference_taps, k
     def values(quantity):
         return np.array([row[-1] for row in rows if row[0] == quantity])
 
-    taps = reference_taps(x - values("centre"), int(values("order")[0]), values("mu")[0])
+    centre = values("centre" if kernel == "rbf" else "taps' value before the first sample")
+    assert values("formula")[0].startswith("y[n] = intercept + sum of weight *")
+    taps = reference_taps(x - centre, int(values("order")[0]), values("mu")[0])
     if kernel == "rbf":
         terms = np.exp(
             -((taps[:, None] / values("scale") - values("landmark").reshape(-1, 3)) ** 2).sum(axis=2) / 2
         )
     else:
-        terms = taps + values("centre")
+        terms = taps + centre
     rebuilt = values("intercept") + terms @ values("weight")
     assert_allclose(outputs["Prediction"].channel(series).read(100), rebuilt[99:-1], atol=1e-8)
 

@@ -12,6 +12,7 @@ from scipy.signal import lfilter
 import gammacore as gc
 from driving import choose, click, drag, fill, press, settle, show
 from gammacore.project import Project, Recording, Result, save_project
+from gammascope.gui.features.export_dialog import ExportDialog
 from gammascope.gui.panels.diagnostics import DiagnosticsPanel
 from gammascope.gui.panels.gamma_model import GammaModelPanel
 from gammascope.gui.panels.gamma_saved import SavedModelDialog
@@ -149,6 +150,16 @@ def test_clicking_the_error_map_uses_that_model_and_keeps_the_map(qtbot, window,
     model = window.bench.document.selected.outputs[1].fitted
     assert (model.order, model.mu) == (heat.x[19], heat.y[10])
     assert diagnostics.output.series[0] == heat
+
+
+def test_the_model_exports_as_coefficients(qtbot, window, panel, tmp_path, monkeypatch):
+    assert not panel.export_button.isEnabled()
+    train(qtbot, window, panel)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "model.csv"), ""))
+    click(panel.export_button)
+    click(window.findChild(ExportDialog).export_button)
+    settle(qtbot, window)
+    assert "y[n] = intercept + sum of weight * tap[n - delay]" in (tmp_path / "model.csv").read_text("utf-8")
 
 
 def test_a_model_applies_to_another_recording(qtbot, window, panel):

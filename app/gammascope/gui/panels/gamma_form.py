@@ -63,7 +63,7 @@ class FittingForm(SettingsForm[Fitting]):
         found = dict(zip(RANGES, Fitting(**given).ranges_s(record), strict=True))
         for name, (start, stop) in found.items():
             if isinstance(editor := self.rows[RANGES[name]].editor, TextEditor):
-                editor.line.setPlaceholderText(f"automatic, {start:.5g}:{stop:.5g}")
+                editor.line.setPlaceholderText(f"auto, {start:.5g} to {stop:.5g}")
         return found
 
     def drag(self, name: str, interval: Interval, shown: Mapping[str, Interval]) -> None:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QDockWidget, QGridLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from gammacore.analyses.fit import Fitting
 from gammacore.analyses.fit_model import ChannelModel
@@ -11,6 +11,7 @@ from gammacore.domains import Interval
 from gammacore.errors import InputError
 from gammacore.project.model import Recording, Result
 from gammacore.results import Table
+from gammascope.gui.features.export_dialog import ExportDialog
 from gammascope.gui.panels.base import Panel, scrolling
 from gammascope.gui.panels.gamma_form import RANGES, FittingForm
 from gammascope.gui.panels.gamma_saved import SavedModelDialog
@@ -35,7 +36,8 @@ class GammaModelPanel(Panel):
         self.train_button = QPushButton("Train")
         self.compare_button = QPushButton("Compare")
         self.stop_button = QPushButton("Stop")
-        self.saved_button = QPushButton("Use a saved model…")
+        self.saved_button = QPushButton("Use saved…")
+        self.export_button = QPushButton("Export model…")
         ready = bench.has_recording
         for button, text, run, keys, when, tip in (
             (self.train_button, "&Train Model", self.train, "Ctrl+T", ready, "Find a model and test it"),
@@ -46,6 +48,14 @@ class GammaModelPanel(Panel):
                 "",
                 ready,
                 "Also train each other kind of model",
+            ),
+            (
+                self.export_button,
+                "E&xport Model…",
+                self.export,
+                "",
+                self._exportable,
+                "Write the coefficients",
             ),
             (self.stop_button, "&Stop Search", self.stop, "", self._training, "Keep the best model so far"),
             (
@@ -116,6 +126,13 @@ class GammaModelPanel(Panel):
     def stop(self) -> None:
         self.bench.jobs.stop(Fitting.command)
 
+    def export(self) -> None:
+        """File > Export, with this model's coefficients chosen."""
+        self.bench.commands.actions["Export"].trigger()
+        if result := self.result:
+            dialog = self.bench.window.findChildren(ExportDialog)[-1]
+            dialog.what.setCurrentText(f"Coefficients, from {result.name}")
+
     def use_saved(self) -> None:
         if recording := self.document.recording:
             SavedModelDialog(self.bench, recording).open()
@@ -156,9 +173,14 @@ class GammaModelPanel(Panel):
     def _training(self) -> bool:
         return self.bench.jobs.running(Fitting.command)
 
+    def _exportable(self) -> bool:
+        recording, result = self.document.recording, self.result
+        return bool(recording and result and not result.out_of_date(recording))
+
     def _enable(self) -> None:
         for widget in (self.form, self.train_button, self.compare_button, self.saved_button):
             widget.setEnabled(self.bench.has_recording())
+        self.export_button.setEnabled(self._exportable())
         self.stop_button.setEnabled(self._training())
 
     def _lay_out(self) -> None:
@@ -167,16 +189,19 @@ class GammaModelPanel(Panel):
         column.setContentsMargins(0, 0, 2, 0)
         column.addWidget(self.form)
         column.addStretch()
-        buttons = QGridLayout()
-        for index, button in enumerate((self.train_button, self.compare_button, self.stop_button)):
-            buttons.addWidget(button, 0, index)
-        buttons.addWidget(self.saved_button, 1, 0, 1, 3)
         whole = QVBoxLayout(self)
         whole.setSpacing(4)
         whole.setContentsMargins(6, 4, 4, 4)
         whole.addWidget(scrolling(fields), stretch=1)
         whole.addWidget(self.outcome)
-        whole.addLayout(buttons)
+        for buttons in (
+            (self.train_button, self.compare_button, self.stop_button),
+            (self.export_button, self.saved_button),
+        ):
+            row = QHBoxLayout()
+            whole.addLayout(row)
+            for button in buttons:
+                row.addWidget(button)
 
 
 def _outcome(recording: Recording | None, result: Result | None) -> str:
@@ -190,14 +215,17 @@ def _outcome(recording: Recording | None, result: Result | None) -> str:
         return "The channels have changed since this model was trained. Train it again."
     table = next(output for output in result.outputs if isinstance(output, Table))
     model = next(output for output in result.outputs if isinstance(output, ChannelModel))
-    ours, naive = (
-        number_text(row[1], 3) if isinstance(row[1], float) else "–"
-        for row in (table.rows[0], table.rows[-1])
-    )
-    fitted, percent = model.fitted, "" if model.levels else "%"
-    text = f"{model.name}, order {fitted.order}, μ {fitted.mu:.3g}. "
-    measure = table.columns[1].removesuffix(" (%)").lower()
-    text += f"Test {measure} {ours}{percent}, against a naive {naive}{percent}."
-    return text + " The solver did not converge." * bool(
-        fitted.certificate and not fitted.certificate.converged
-    )
+    fitted, sentences = model.fitted, []
+    for measure in ("Bit error rate", "Symbol error rate") if model.levels else ("Fit (%)", "Robust fit (%)"):
+        if measure in table.columns:
+            ours, naive = (row[table.columns.index(measure)] for row in (table.rows[0], table.rows[-1]))
+            if isinstance(ours, float) and isinstance(naive, float):
+                unit, name = "%" * ("%" in measure), measure.removesuffix(" (%)").lower()
+                sentences.append(f"Test {name} {_figure(ours, unit)} (naive: {_figure(naive, unit)}).")
+    if fitted.certificate and not fitted.certificate.converged:
+        sentences.append("The solver did not converge.")
+    return "\n".join([f"{model.name}, order {fitted.order}, μ {fitted.mu:.3g}.", *sentences])
+
+
+def _figure(value: float, unit: str) -> str:
+    return number_text(round(value, 1) + 0.0 if unit else value, 3) + unit
