@@ -33,6 +33,10 @@ UNUSED_FILES = re.compile(
 SYSTEM_LIBRARIES = re.compile(r"^(/usr)?/lib")
 PYTHON_NEEDS = re.compile(r"lib(python|bz2|crypto|expat|ffi|lzma|mpdec|sqlite3|ssl|uuid)[^/]*$|/python3")
 
+# SciPy loads a submodule when it is first named, so no import statement gives them away.
+SOURCE = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "gammacore").rglob("*.py"))
+SCIPY_PARTS = sorted(set(re.findall(r"\b(scipy\.\w+)\.", SOURCE)))
+
 analysis = Analysis(
     [str(ROOT / "app/gammascope/__main__.py")],
     pathex=[str(ROOT), str(ROOT / "app")],
@@ -42,7 +46,7 @@ analysis = Analysis(
         (str(ROOT / "gammacore/__init__.pyi"), "gammacore"),
     ],
     # Commands and formats are imported by name.
-    hiddenimports=collect_submodules("gammacore") + collect_submodules("gammascope"),
+    hiddenimports=collect_submodules("gammacore") + collect_submodules("gammascope") + SCIPY_PARTS,
     excludes=UNUSED_MODULES,
     runtime_hooks=[str(ROOT / "packaging/placeholders.py")],
     optimize=2,
