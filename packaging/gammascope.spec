@@ -16,13 +16,13 @@ UNUSED_MODULES = """
     IPython OpenGL PIL PyQt5 PyQt6 _pytest cvxpy dask distributed jinja2 matplotlib mne mypy openpyxl pygments
     pytest rich setuptools sklearn tkinter yaml pandas.io.formats.style pydicom.examples pyqtgraph.examples
     pyqtgraph.opengl PySide6.QtNetwork PySide6.QtQml PySide6.QtQuick PySide6.QtUiTools
-    PySide6.QtOpenGL PySide6.QtOpenGLWidgets PySide6.QtTest psutil pydoc_data sqlite3 tqdm
+    PySide6.QtOpenGL PySide6.QtOpenGLWidgets PySide6.QtTest psutil pydoc_data readline sqlite3 tqdm
 """.split()
 UNUSED_FILES = re.compile(
     r"""
-    Qt/translations | Qt6(OpenGL|Test|Network|Pdf|Qml|Quick|VirtualKeyboard|Egl[Ff])
-    | plugins/(egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations|wayland-graphics)
-    | platforms/(lib)?q(eglfs|linuxfb|minimal|vkkhr|vnc)
+    Qt/translations | Qt6(Wayland|WlShell|OpenGL|Test|Network|Pdf|Qml|Quick|VirtualKeyboard|Egl[Ff])
+    | plugins/(egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations|wayland-[a-z-]+)
+    | platforms/(lib)?q(eglfs|linuxfb|minimal|vkkhr|vnc|wayland)
     | platformthemes/libqgtk | imageformats/(lib)?q(gif|jpeg|pdf|tga|tiff|wbmp|webp)
     | _highspy/_(core|highs_options)\. | pyqtgraph/(icons/peegee|colors/maps/(CET|PAL))
     | pydicom/data/(test|charset)_files

@@ -99,9 +99,10 @@ class Docks(QObject):
     def remember(self) -> None:
         QSettings().setValue("layout", self._parked or self._window.saveState(_LAYOUT_VERSION))
 
-    def _name_tab_bars(self) -> None:
+    def _name_tab_bars(self, shown: bool) -> None:
         """Qt makes them as docks are stacked."""
-        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        direct = Qt.FindChildOption.FindDirectChildrenOnly
+        for bar in self._window.findChildren(QTabBar, options=direct) if shown else ():
             bar.setAccessibleName("Panels")
 
     def _at_bottom(self, dock: QDockWidget) -> bool:
