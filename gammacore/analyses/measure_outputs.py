@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
+from gammacore.analyses.measure_findings import Finding, conclusion, most_notable
 from gammacore.ecg.fiducials import Fiducials
 from gammacore.ecg.measurements import CRITERIA, PER_LEAD, Measurement, Quantity
-from gammacore.ecg.thresholds import Thresholds, Verdict
+from gammacore.ecg.thresholds import ST_LEVELS, Thresholds
 from gammacore.ecg.trend import Step
 from gammacore.results import Cell, Curve, Line, Ribbon, Table
 from gammacore.values import Samples
@@ -17,23 +17,6 @@ BEAT = "Beat"
 POINTS = "Fiducial points"
 TREND = "Trend of "
 POINT_NAMES = {"baseline_ms": "Baseline", "onset_ms": "QRS onset", "j_ms": "J point"}
-
-
-class Finding(NamedTuple):
-    """A row of the table of measurements."""
-
-    lead: str
-    quantity: str
-    lower_mv: float | None = None
-    upper_mv: float | None = None
-    unfiltered_mv: float | None = None
-    criterion: str = ""
-    threshold_mv: float | None = None
-    verdict: str = ""
-    lowest_with: str = ""
-    highest_with: str = ""
-    problem: str = ""
-
 
 _COLUMNS = (
     "Lead",
@@ -48,11 +31,6 @@ _COLUMNS = (
     "Highest with",
     "Not measured",
 )
-_OPENINGS = {
-    Verdict.DEPENDS: "Depends on the filter",
-    Verdict.ABOVE: "Above with every filter",
-    Verdict.BELOW: "Below with every filter",
-}
 
 
 def findings(table: Table) -> list[Finding]:
@@ -60,21 +38,30 @@ def findings(table: Table) -> list[Finding]:
 
 
 def measurement_table(measurements: Sequence[Measurement], thresholds: Thresholds, method: str) -> Table:
+    """The note has the answer on its first line. Its last line, which ends `method`, gives the settings."""
     rows = [_finding(measurement, thresholds) for measurement in measurements]
+    lines = conclusion(rows) + ([f"{method} {thresholds.describe()}."] if method else [])
     return Table(
         name="Measurements",
         columns=_COLUMNS,
         rows=tuple(map(tuple, rows)),
         keys=2,
-        note=f"{_conclusion(rows)}\n{method} {thresholds.describe()}." if method else _conclusion(rows),
+        note="\n".join(lines),
     )
 
 
 def headline_table(table: Table) -> Table:
-    """The intervals and verdicts alone, with the criteria first."""
-    rows = sorted(findings(table), key=lambda row: bool(row.lead))
+    """Verdicts and intervals alone: the criteria, one verdict for all the ST levels, and then the leads."""
+    rows = findings(table)
+    st_shift = most_notable([row for row in rows if row.quantity in ST_LEVELS])
+    chosen = (
+        *(row for row in rows if not row.lead),
+        Finding("", "ST shift in any lead", verdict=st_shift or ""),
+        *(row for row in rows if row.lead),
+    )
     return table.replace(
-        columns=(*_COLUMNS[:4], "Verdict"), rows=tuple((*row[:4], row.verdict or None) for row in rows)
+        columns=(*_COLUMNS[:2], "Verdict", *_COLUMNS[2:4]),
+        rows=tuple((*row[:2], row.verdict or None, *row[2:4]) for row in chosen),
     )
 
 
@@ -102,7 +89,7 @@ def beat_curve(shapes: Sequence[Ribbon | Line], points: Fiducials, source: str) 
     )
 
 
-def trend_curves(steps: Sequence[Step]) -> list[Curve]:
+def trend_curves(steps: Sequence[Step], without: Collection[Quantity] = ()) -> list[Curve]:
     """A curve for each quantity, with a ribbon for each lead. Steps with no clean beat are left blank."""
     # Each step is drawn across its own share of the time, so that one between two blanks still shows.
     half_s = (steps[1].time_s - steps[0].time_s) / 2 if len(steps) > 1 else 1.0
@@ -124,7 +111,7 @@ def trend_curves(steps: Sequence[Step]) -> list[Curve]:
     return [
         Curve(name=f"{TREND}{quantity}", x_label="Time (min)", y_label=f"{quantity} (mV)", series=series)
         for quantity, series in ribbons.items()
-        if series
+        if series and quantity not in without
     ]
 
 
@@ -152,19 +139,3 @@ def _finding(measurement: Measurement, thresholds: Thresholds) -> Finding:
         measurement.lowest_with,
         measurement.highest_with,
     )
-
-
-def _conclusion(rows: Sequence[Finding]) -> str:
-    if all(row.problem for row in rows):
-        return f"Nothing was measured. In {rows[0].lead}, {rows[0].problem}."
-    sentences = []
-    for verdict, opening in _OPENINGS.items():
-        leads: dict[str, list[str]] = {}
-        for row in sorted(rows, key=lambda row: bool(row.lead)):
-            if row.verdict == verdict and not (row.lead and verdict == Verdict.BELOW):
-                _, at, point = row.quantity.partition(" at ")
-                leads.setdefault(f"{row.criterion}{at}{point}", []).append(row.lead)
-        parts = [f"{what} in {', '.join(names)}" if all(names) else what for what, names in leads.items()]
-        if parts:
-            sentences.append(f"{opening}: {'; '.join(parts)}.")
-    return " ".join(sentences) or "Below with every filter: all that was measured."

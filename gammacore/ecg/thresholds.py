@@ -8,7 +8,15 @@ from gammacore.ecg.leads import standard_lead
 from gammacore.ecg.measurements import Quantity
 from gammacore.settings import Settings, setting
 
-_GROUPS = {"men-from-40": "Men from 40", "men-under-40": "Men under 40", "women": "Women"}
+ST_LEVELS = (Quantity.ST_J, Quantity.ST_J60)
+NOT_STATED = "not-stated"
+
+_GROUPS = {
+    NOT_STATED: "Sex and age not stated",
+    "women": "Women",
+    "men-under-40": "Men under 40",
+    "men-from-40": "Men from 40",
+}
 _ST_V2_V3_MV = {"men-from-40": 0.2, "men-under-40": 0.25, "women": 0.15}
 _CORNELL_MV = {"men-from-40": 2.8, "men-under-40": 2.8, "women": 2.0}
 
@@ -17,11 +25,13 @@ class Verdict(StrEnum):
     BELOW = "below"
     DEPENDS = "depends on the filter"
     ABOVE = "above"
+    NEEDS_GROUP = "depends on sex or age"
 
 
 class Judgement(NamedTuple):
     criterion: str
-    threshold_mv: float
+    threshold_mv: float | None
+    """None where the verdict depends on which group's is taken."""
     verdict: Verdict
 
     @classmethod
@@ -44,8 +54,9 @@ class Thresholds(Settings):
     group: str = setting(
         "Thresholds for",
         Choice(_GROUPS),
-        default="men-from-40",
-        help="Sets the thresholds that differ by sex and age. It is never read from the recording.",
+        default=NOT_STATED,
+        help="Sets the thresholds that differ by sex and age, which are never read from the recording. "
+        "Until it is stated, a verdict is given only where it holds for every group.",
     )
     st_elevation_mv: float = _threshold("ST elevation", 0.1, "In every lead but V2 and V3.")
     st_elevation_v2_v3_mv: float | None = _threshold(
@@ -63,11 +74,25 @@ class Thresholds(Settings):
     s_mv: float | None = _threshold("S amplitude", None, "For the S wave of any lead.", blank="none")
 
     def judge(self, quantity: Quantity, lead: str, lower: float, upper: float) -> Judgement | None:
+        """With no group stated, the threshold given is the one that is nearest to changing the verdict."""
+        if self.group != NOT_STATED:
+            return self._judge(self.group, quantity, lead, lower, upper)
+        # Women have the lowest of every threshold that differs, and young men the highest.
+        low, high = (self._judge(group, quantity, lead, lower, upper) for group in ("women", "men-under-40"))
+        if not low or not high:
+            return None
+        if low.verdict != high.verdict:
+            return Judgement(low.criterion, None, Verdict.NEEDS_GROUP)
+        return high if high.verdict == Verdict.ABOVE else low
+
+    def _judge(
+        self, group: str, quantity: Quantity, lead: str, lower: float, upper: float
+    ) -> Judgement | None:
         """An ST level is judged as elevation or as depression, whichever comes nearer to being met."""
-        if quantity in (Quantity.ST_J, Quantity.ST_J60):
+        if quantity in ST_LEVELS:
             elevation = self.st_elevation_mv
             if standard_lead(lead) in ("V2", "V3"):
-                elevation = self.st_elevation_v2_v3_mv or _ST_V2_V3_MV[self.group]
+                elevation = self.st_elevation_v2_v3_mv or _ST_V2_V3_MV[group]
             raised = Judgement.of("ST elevation", elevation, lower, upper)
             lowered = Judgement.of("ST depression", self.st_depression_mv, -upper, -lower)
             if raised.verdict == lowered.verdict:
@@ -77,10 +102,11 @@ class Thresholds(Settings):
             Quantity.R: self.r_mv,
             Quantity.S: self.s_mv,
             Quantity.SOKOLOW_LYON: self.sokolow_lyon_mv,
-            Quantity.CORNELL: self.cornell_mv or _CORNELL_MV[self.group],
+            Quantity.CORNELL: self.cornell_mv or _CORNELL_MV[group],
         }[quantity]
         return Judgement.of(str(quantity), threshold, lower, upper) if threshold else None
 
     def describe(self) -> str:
         edited = ", edited" if self.changes().keys() - {"group"} else ""
-        return f"Thresholds for {_GROUPS[self.group].lower()}{edited}"
+        whom = "any sex and age" if self.group == NOT_STATED else _GROUPS[self.group].lower()
+        return f"Thresholds for {whom}{edited}"

@@ -52,8 +52,48 @@ def test_the_three_verdicts_and_the_filters_at_the_ends():
     assert sokolow.lowest_with == "Butterworth low-pass, order 2, 40 Hz"
     assert sokolow.highest_with.endswith("150 Hz")
     assert rows["", "Cornell"].verdict == "below"
-    assert rows["V2", "ST at J+60 ms"][5:8] == ("ST elevation", 0.2, "above")
-    assert table.note.startswith("Depends on the filter: Sokolow-Lyon.")
+    assert rows["V2", "ST at J+60 ms"][5:8] == ("ST elevation", 0.25, "above")
+    assert table.note.splitlines()[:2] == [
+        "Sokolow-Lyon depends on the filter. Cornell is not met with any filter.",
+        "With every filter: ST elevation in V2.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "answer"),
+    [
+        ({"sokolow_lyon_mv": 4}, "The voltage criteria do not depend on the filter: neither is met."),
+        (
+            {"sokolow_lyon_mv": 3},
+            "The voltage criteria do not depend on the filter: only Sokolow-Lyon is met.",
+        ),
+        (
+            {"sokolow_lyon_mv": 3, "cornell_mv": 1},
+            "The voltage criteria do not depend on the filter: both are met.",
+        ),
+        ({"cornell_mv": 1.65}, "Both voltage criteria depend on the filter."),
+    ],
+)
+def test_the_answer_comes_first(thresholds, answer):
+    table = gc.Measuring(thresholds=gc.Thresholds(**thresholds)).run(twelve_lead())[0]
+    assert table.note.splitlines()[0] == answer
+
+
+def test_nobody_gets_another_groups_verdict():
+    record = changed(twelve_lead(), "aVL", with_samples(lead(beat_times(10), 10, r=1.3)))
+    for group, verdict in (("women", "above"), ("men-from-40", "below")):
+        assert measure(record, thresholds=gc.Thresholds(group=group))["", "Cornell"].verdict == verdict
+    assert measure(record)["", "Cornell"][6:8] == (None, "depends on sex or age")
+    assert "Choose the sex and age" in gc.Measuring().run(record)[0].note
+
+
+@pytest.mark.parametrize(("quantity", "scale"), [(Quantity.ST_J, 0.3), (Quantity.CORNELL, 4)])
+def test_a_verdict_for_no_stated_group_is_that_of_every_group(quantity, scale):
+    groups = [gc.Thresholds(group=group) for group in ("women", "men-under-40", "men-from-40")]
+    for interval in np.sort(np.random.default_rng(0).uniform(-scale, scale, (500, 2))):
+        verdicts = {each.judge(quantity, "V2", *interval).verdict for each in groups}
+        expected = verdicts.pop() if len(verdicts) == 1 else "depends on sex or age"
+        assert gc.Thresholds().judge(quantity, "V2", *interval).verdict == expected
 
 
 def test_a_criterion_is_narrower_than_the_sum_of_its_parts():
@@ -77,11 +117,17 @@ def test_points_follow_a_pure_delay():
 @pytest.mark.parametrize(
     ("thresholds", "quantity", "name", "interval", "expected"),
     [
-        ({}, Quantity.ST_J, "v2", (0.16, 0.19), ("ST elevation", 0.2, "below")),
+        ({"group": "men-from-40"}, Quantity.ST_J, "v2", (0.16, 0.19), ("ST elevation", 0.2, "below")),
         ({"group": "women"}, Quantity.ST_J, "V3", (0.16, 0.19), ("ST elevation", 0.15, "above")),
         ({}, Quantity.ST_J, "II", (0.09, 0.1), ("ST elevation", 0.1, "depends on the filter")),
         ({}, Quantity.ST_J60, "II", (-0.2, -0.1), ("ST depression", 0.1, "above")),
-        ({}, Quantity.ST_J, "V2", (-0.11, 0.19), ("ST depression", 0.1, "depends on the filter")),
+        (
+            {"group": "men-from-40"},
+            Quantity.ST_J,
+            "V2",
+            (-0.11, 0.19),
+            ("ST depression", 0.1, "depends on the filter"),
+        ),
         ({"group": "women"}, Quantity.CORNELL, "", (2.1, 2.2), ("Cornell", 2.0, "above")),
         ({"cornell_mv": 3}, Quantity.CORNELL, "", (2.8, 2.9), ("Cornell", 3.0, "below")),
         ({}, Quantity.R, "aVL", (1.2, 1.3), None),
@@ -206,8 +252,13 @@ def test_refusals(settings, cause):
 def test_a_study_gets_the_criteria_first():
     analysis = gc.Measuring()
     headline = analysis.headline(analysis.run(twelve_lead())[0])
-    assert headline.columns[2:] == ("Lower (mV)", "Upper (mV)", "Verdict")
-    assert [row[1] for row in headline.rows[:3]] == ["Sokolow-Lyon", "Cornell", "R amplitude"]
+    assert headline.columns[2:] == ("Verdict", "Lower (mV)", "Upper (mV)")
+    assert [row[1:3] for row in headline.rows[:4]] == [
+        ("Sokolow-Lyon", "depends on the filter"),
+        ("Cornell", "below"),
+        ("ST shift in any lead", "above"),
+        ("R amplitude", None),
+    ]
 
 
 def test_the_command_prints_what_the_library_gives(tmp_path, capsys):

@@ -33,8 +33,10 @@ def recording_of(x, fs=500, name="II", unit="mV"):
     return Recording.of(gc.Record("test", (gc.Channel.of(x, fs, name, unit),)))
 
 
-def text_of(pdf):
-    return " ".join(subprocess.check_output(["pdftotext", "-layout", pdf, "-"], encoding="utf-8").split())
+def text_of(pdf, *options):
+    return " ".join(
+        subprocess.check_output(["pdftotext", "-layout", *options, pdf, "-"], encoding="utf-8").split()
+    )
 
 
 def first_strip(pdf):
@@ -113,6 +115,18 @@ def test_measurements_settings_version_and_purpose_are_printed(pdf):
     assert f"GammaScope {gc.__version__}" in text
 
 
+def test_the_first_page_has_the_answer_the_criteria_and_the_twelve_leads(pdf):
+    recording = Recording.of(twelve_lead())
+    results = [Result.of(recording, analysis) for analysis in (gc.Filtering(), gc.Measuring())]
+    write_report(pdf, recording, results)
+    first, (_, _, lower, upper, *_) = text_of(pdf, "-l", "1"), results[1].outputs[0].rows[-1]
+    assert "Sokolow-Lyon depends on the filter." in first
+    assert f"Cornell {lower:.3f} to {upper:.3f} mV: criterion not met (threshold 2 mV)" in first
+    assert "aVF" in first
+    for raw in ("Allow slow work", "False", "True", "not-stated", "above"):
+        assert raw not in text_of(pdf)
+
+
 def test_a_model_of_another_kind_of_signal_is_printed(pdf):
     recording = recording_of(
         np.sin(0.3 * np.arange(600)) + np.random.default_rng(0).normal(0, 0.1, 600), 1, "flow", "l/s"
@@ -121,7 +135,8 @@ def test_a_model_of_another_kind_of_signal_is_printed(pdf):
     write_report(pdf, recording, [result])
     text = text_of(pdf)
     model = next(output for output in result.outputs if hasattr(output, "coefficients"))
-    assert f"{model.coefficients().rows[-1][-1]:.5g}" in text
+    *_, last = (row[-1] for row in model.coefficients().rows if isinstance(row[-1], float))
+    assert f"{last:.5g}" in text
     assert "l/s" in text
     assert "mm/mV" not in text
 
@@ -164,7 +179,7 @@ def test_the_command_measures_a_recording_with_no_display(tmp_path, pdf):
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
     command = [sys.executable, "-m", "gammascope", "report", tmp_path / "ecg.csv", "--out", pdf]
     subprocess.run(command, env=environment, check=True)
-    assert "Depends on the filter: Sokolow-Lyon" in text_of(pdf)
+    assert "Sokolow-Lyon depends on the filter" in text_of(pdf)
 
 
 def test_the_command_prints_a_project_and_replaces_only_when_forced(tmp_path, pdf, capsys):

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialog, QPushButton
 
 import gammacore as gc
 from driving import choose, click, drag, fill, press, settle, show
+from gammacore.results import Envelope
 from gammascope.gui.forms.form import SettingsForm
 from gammascope.gui.panels.measurements import MeasurementsPanel
 from synthetic_ecg import beat_times, lead, twelve_lead
@@ -50,8 +51,8 @@ def test_one_key_gives_verdicts_in_words_and_the_filters_at_the_ends(window, mea
     panel = measured(twelve_lead())
     assert panel.isVisible()
     assert panel.result.outputs == gc.Measuring().run(twelve_lead())
-    assert panel.conclusion.text().startswith("Depends on the filter: Sokolow-Lyon")
-    assert "◆ depends" in panel.grid.item(0, 1).text()
+    assert panel.conclusion.text().startswith("<b>Sokolow-Lyon depends on the filter.")
+    assert "depends on the filter" in panel.grid.item(0, 1).text()
     assert "Lowest: Butterworth low-pass, order 2, 40 Hz" in panel.detail.text()
     panel.grid.setFocus()
     for key in ("Down", "Down", "Right"):
@@ -64,7 +65,7 @@ def test_thresholds_are_edited_and_undone(qtbot, window, measured):
     click(panel.thresholds_button)
     submit(panel, sokolow_lyon_mv="3")
     settle(qtbot, window)
-    assert "▲ above (threshold 3)" in panel.grid.item(0, 1).text()
+    assert "criterion met (threshold 3 mV)" in panel.grid.item(0, 1).text()
     assert len(window.bench.document.results) == 1
     choose(window, "Undo")
     assert "depends" in panel.grid.item(0, 1).text()
@@ -84,7 +85,7 @@ def test_a_point_is_dragged_refused_when_out_of_order_and_reset(qtbot, window, m
     move_j(24)
     placed = panel.result.analysis.j_ms
     assert placed == pytest.approx(24, abs=3)
-    assert "▲ above" in panel.grid.item(0, 3).text()
+    assert "▼ depression" in panel.grid.item(0, 3).text()
     move_j(-80)
     assert panel.result.analysis.j_ms == panel.beat.handles["j_ms"].value() == placed
     assert window.messages.isVisible()
@@ -103,6 +104,41 @@ def test_each_kernel_set_keeps_its_own_result(qtbot, window, measured):
         gc.Notch,
     ]
     assert "Mains notch" in panel.detail.text()
+
+
+def test_one_click_chooses_the_group_and_another_recording_forgets_it(qtbot, window, measured):
+    times = beat_times(10)
+    panel = measured(gc.Record("one", (gc.Channel.of(lead(times, 10, st=0.18), 500, "V2", "mV"),)))
+    assert "sex or age" in panel.grid.item(0, 4).text()
+    click(panel.group.buttons["women"])
+    settle(qtbot, window)
+    assert "▲ elevation" in panel.grid.item(0, 4).text()
+    assert measured(twelve_lead(names=("II",))).result.analysis.thresholds == gc.Thresholds()
+    assert panel.group.buttons["not-stated"].isChecked()
+
+
+def banded(window):
+    results = window.bench.document.results
+    return [any(isinstance(each, Envelope) and each.shown for each in result.outputs) for result in results]
+
+
+def test_a_selected_envelope_gives_the_filters_and_stays_the_only_band(qtbot, window, measured):
+    panel = measured(twelve_lead(names=("II",)))
+    window.bench.run(gc.Filtering(kernels=(kernels := gc.Butterworth(order=3, cutoff_hz=(30, 35)))))
+    settle(qtbot, window)
+    assert not panel.grid.isVisible()
+    press(window, "Ctrl+M")
+    settle(qtbot, window)
+    assert panel.result.analysis.kernels == kernels
+    assert banded(window) == [False, True, False]
+
+
+def test_a_new_measurement_takes_the_place_of_the_last_band_in_one_step(qtbot, window, measured):
+    pick(measured(twelve_lead(names=("II",))).filters, "Mains notch 50 Hz")
+    settle(qtbot, window)
+    assert banded(window) == [False, True]
+    choose(window, "Undo")
+    assert banded(window) == [True]
 
 
 def test_a_bad_setting_is_explained_beside_its_field(qtbot, window, measured):
@@ -125,7 +161,7 @@ def test_a_selected_beat_the_page_and_the_trend(qtbot, window, measured):
         panel.trend.canvas.widget.viewport(),
         on_screen(panel.trend, 1.5, np.mean(panel.trend.canvas.plot.vb.viewRange()[1])),
     )
-    assert "allows only Butterworth low-pass, order 2–6, 40–112 Hz" in panel.conclusion.text()
+    assert "the cut-offs stop at 112 Hz" in panel.conclusion.text()
     assert window.bench.page.centre_s == pytest.approx(90, abs=1)
 
     pick(panel.scope, "this page")

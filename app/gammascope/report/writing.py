@@ -10,8 +10,9 @@ from textwrap import shorten
 from PySide6.QtCore import QBuffer, QRectF
 from PySide6.QtGui import QGuiApplication
 
+from gammacore.analyses.measure import Measuring
 from gammacore.atomic import replacing
-from gammacore.domains import Interval
+from gammacore.domains import Choice, Interval
 from gammacore.errors import InputError
 from gammacore.events import Events
 from gammacore.progress import SILENT, Progress
@@ -19,6 +20,7 @@ from gammacore.project.model import Recording, Result
 from gammacore.results import Curve, Model, Table
 from gammacore.settings import Settings
 from gammascope.report.charts import print_curves
+from gammascope.report.findings import in_clinical_words, print_answer
 from gammascope.report.lanes import Lane, lanes_of
 from gammascope.report.settings import TRACE_MM, ReportLayout
 from gammascope.report.sheet import GREY, WIDTH_MM, Sheet
@@ -30,6 +32,8 @@ MOST_SAMPLES_IN_A_STRIP = 20_000_000
 
 _FITTED_SAMPLES = 5000
 _LONGEST_SETTING = 200
+_WITHOUT_EFFECT = frozenset({"allow_slow", "plots"})
+"""Settings that say how to go about the work, and change no figure."""
 
 
 def write_report(
@@ -45,6 +49,7 @@ def write_report(
     if not QGuiApplication.instance():  # Fonts need one. Only on Linux does the default need a display.
         QGuiApplication(["gammascope", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
     layout = layout or ReportLayout()
+    results = sorted(results, key=lambda result: not isinstance(result.analysis, Measuring))
     # In memory first: Qt's writer would let a full disk pass unnoticed.
     pdf = QBuffer()
     pdf.open(QBuffer.OpenModeFlag.WriteOnly)
@@ -64,7 +69,10 @@ def _print_strips(
     for result in results:
         if not result.out_of_date(recording) and isinstance(chief := result.outputs[0], Table) and chief.note:
             sheet.paragraph(result.name, 9, bold=True)
-            sheet.paragraph(chief.note)
+            if isinstance(result.analysis, Measuring):
+                print_answer(sheet, chief)
+            else:
+                sheet.paragraph(chief.note)
             sheet.y += 1
     if not (lanes := lanes_of(recording, results)):
         return
@@ -112,24 +120,34 @@ def _print_result(sheet: Sheet, recording: Recording, result: Result) -> None:
         sheet.paragraph("Out of date: the channels have changed since this was computed.", bold=True)
     sheet.paragraph(f"Computed by GammaScope {result.version}. {_in_words(result.analysis)}.", 7, GREY)
     for output in result.outputs:
-        if isinstance(output, Table | Model):
+        if (
+            isinstance(output, Table)
+            and isinstance(result.analysis, Measuring)
+            and output is result.outputs[0]
+        ):
+            print_table(sheet, in_clinical_words(output))
+        elif isinstance(output, Table | Model):
             print_table(sheet, output if isinstance(output, Table) else output.coefficients())
     print_curves(sheet, [output for output in result.outputs if isinstance(output, Curve)])
 
 
 def _in_words(settings: Settings) -> str:
-    """Every setting that has an effect, defaults included, because they may change between versions."""
+    """The settings that have a value and an effect. Defaults count: they may change between versions."""
     parts = []
     for name, description in settings.described().items():
-        if name in settings.unused():
+        if (value := getattr(settings, name)) is None or name in settings.unused() | _WITHOUT_EFFECT:
             continue
-        value = getattr(settings, name)
         nested = [
             each for each in (value if isinstance(value, tuple) else [value]) if isinstance(each, Settings)
         ]
         if nested:
             text = ", ".join(f"{each.title} ({_in_words(each)})" for each in nested)
+        elif isinstance(value, bool):
+            text = "yes" if value else "no"
+        elif isinstance(description.domain, Choice):
+            text = description.domain.options[value]
         elif text := shorten(description.format(value), _LONGEST_SETTING, placeholder="…"):
             text = f"{text} {description.unit}".strip()
-        parts.append(f"{description.label}: {text or description.blank or 'default'}")
+        label = "" if text.startswith(f"{description.label} (") else f"{description.label}: "
+        parts.append(label + (text or description.blank or "default"))
     return "; ".join(parts)

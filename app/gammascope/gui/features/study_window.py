@@ -13,12 +13,11 @@ from gammacore.progress import Progress
 from gammacore.results import Table
 from gammacore.study import Recipe, Study, process_pool, run_study
 from gammacore.study.summary import NOT_RUN, OK
-from gammascope.gui.plots.table import TableView
+from gammascope.gui.features.study_table import StudyTable
 from gammascope.gui.questions import ask
 from gammascope.gui.text import PlainLabel
 from gammascope.gui.workbench import Workbench
 
-_WIDEST_COLUMN = 260
 _HINT = (
     "Click a heading to sort. Double-click a row to open its recording, and press Ctrl+L to come back here."
 )
@@ -38,7 +37,7 @@ class StudyWindow(QDialog):
         self.detail.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.bar = QProgressBar(textVisible=False, maximum=1000)
         self.bar.setAccessibleName("Progress")
-        self.table = TableView()
+        self.table = StudyTable()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.cancel, self.resume, self.reveal = (
             buttons.addButton(text, QDialogButtonBox.ButtonRole.ActionRole)
@@ -49,7 +48,7 @@ class StudyWindow(QDialog):
         column = QVBoxLayout(self)
         for widget in (self.headline, self.bar, self.table, self.detail, buttons):
             column.addWidget(widget)
-        self.resize(980, 420)
+        self.resize(1200, 460)
 
         self._polling = QTimer(self, interval=150)
         self._polling.timeout.connect(self._poll)
@@ -134,12 +133,9 @@ class StudyWindow(QDialog):
 
     def _present(self, loaded: tuple[Study, Table]) -> None:
         self._study, table = loaded
-        self.table.set_table(table.replace(columns=tuple(map(_heading, table.columns))))
-        for column in range(len(table.columns)):
-            self.table.setColumnWidth(column, min(self.table.columnWidth(column), _WIDEST_COLUMN))
-            self.table.setColumnHidden(column, all(row[column] == "" for row in table.rows))
+        self.table.set_table(table)
         self.detail.setText(_HINT)
-        self._end(self._study.headline())
+        self._end(f"{self._study.headline()}   {self.table.legend}".strip())
         self.show()
         self.table.setFocus()
 
@@ -164,8 +160,3 @@ class StudyWindow(QDialog):
     def _reveal(self) -> None:
         if self._study:
             QDesktopServices.openUrl(QUrl.fromLocalFile(self._study.folder))
-
-
-def _heading(column: str) -> str:
-    """The result, the row and the figure, each on a line of its own."""
-    return column.replace(": ", "\n")

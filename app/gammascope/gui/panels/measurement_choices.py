@@ -1,9 +1,12 @@
-"""The two choices that a measurement needs: which filters, and which beats."""
+"""The choices that a measurement needs: which filters, which beats, and whose thresholds."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QRadioButton, QWidget
 
 from gammacore.analyses.measure import Measuring
 from gammacore.domains import Interval
+from gammacore.ecg.thresholds import NOT_STATED
 from gammacore.kernels import KernelSet, presets
 from gammacore.kernels.saved import BUILT_IN
 from gammascope.gui.forms.editors import ComboBox
@@ -11,6 +14,7 @@ from gammascope.gui.text import time_text
 from gammascope.gui.workbench import Workbench
 
 _WHOLE, _PAGE, _BEAT, _AS_MEASURED = range(4)
+_GROUPS = {NOT_STATED: "Not stated", "women": "Woman", "men-under-40": "Man < 40", "men-from-40": "Man ≥ 40"}
 
 
 class FilterChoice(ComboBox):
@@ -47,6 +51,22 @@ class FilterChoice(ComboBox):
     def _set_presets(self, found: dict[str, KernelSet]) -> None:
         self._presets = found
         self.show_kernels(self.kernels())
+
+
+class GroupChoice(QWidget):
+    chosen = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setToolTip("Sex and age set the thresholds for Cornell, and for ST elevation in V2 and V3.")
+        self.buttons = {group: QRadioButton(text) for group, text in _GROUPS.items()}
+        row = QHBoxLayout(self)
+        row.setContentsMargins(6, 0, 0, 0)
+        row.setSpacing(2)
+        for group, button in self.buttons.items():
+            button.setAccessibleName(f"Sex and age: {button.text()}")
+            button.clicked.connect(lambda _, group=group: self.chosen.emit(group))
+            row.addWidget(button)
 
 
 class ScopeChoice(ComboBox):

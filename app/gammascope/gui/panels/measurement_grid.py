@@ -4,14 +4,21 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
-from gammacore.analyses.measure_outputs import Finding
+from gammacore.analyses.measure_findings import Finding, millivolts
 from gammacore.ecg.measurements import PER_LEAD
 from gammacore.ecg.thresholds import Verdict
 from gammascope.gui.plots.table import make_compact
 from gammascope.gui.text import rich_text
 from gammascope.gui.theme import theme, translucent
 
-_WORDS: dict[str, str] = {Verdict.BELOW: "below", Verdict.DEPENDS: "◆ depends", Verdict.ABOVE: "▲ above"}
+_IN_A_CELL = {
+    "criterion not met": "not met",
+    "criterion met": "▲ met",
+    "elevation": "▲ elevation",
+    "depression": "▼ depression",
+    "depends on the filter": "◆ depends",
+    "depends on sex or age": "◇ sex or age?",
+}
 
 
 class MeasurementGrid(QTableWidget):
@@ -24,6 +31,7 @@ class MeasurementGrid(QTableWidget):
         self.setHorizontalHeaderLabels(["mV", *PER_LEAD])
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.horizontalHeader().setStretchLastSection(True)
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectItems)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -33,7 +41,9 @@ class MeasurementGrid(QTableWidget):
     @property
     def finding(self) -> Finding | None:
         """The one under the cursor."""
-        return self._findings.get((self.currentRow(), max(self.currentColumn(), 1)))
+        row, column = self.currentRow(), max(self.currentColumn(), 1)
+        spanning = (self._findings.get((row, start)) for start in range(column, 0, -1))
+        return next(filter(None, spanning), None)
 
     def event(self, event: QEvent) -> bool:
         """Keep the arrows, which would otherwise step through the recording."""
@@ -55,38 +65,32 @@ class MeasurementGrid(QTableWidget):
         self.setRowCount(len(rows))
         for each in findings:
             row = rows.index((each.lead, "" if each.lead else each.quantity))
-            column = 1 + PER_LEAD.index(each.quantity) if each.lead and not each.problem else 1
-            if (row, column) not in self._findings:
+            column = 1 + PER_LEAD.index(each.quantity) if each.lead else 1
+            if self.columnSpan(row, column) == 1:  # A reason is given once, across the rest of its row.
                 self._put(row, column, each)
         if self._findings:
             row, column = max(
                 self._findings,
                 key=lambda at: (
                     self._findings[at][:2] == wanted,
-                    self._findings[at].verdict == Verdict.DEPENDS,
+                    self._findings[at].verdict in (Verdict.DEPENDS, Verdict.NEEDS_GROUP),
                 ),
             )
             self.setCurrentCell(row, column)
 
     def _put(self, row: int, column: int, finding: Finding) -> None:
         self._findings[row, column] = finding
-        wide = bool(finding.problem or not finding.lead)
-        if wide:
-            self.setSpan(row, 1, 1, len(PER_LEAD))
-        if finding.problem:
-            text = f"Not measured: {finding.problem}"
+        if finding.problem or not finding.lead:
+            self.setSpan(row, column, 1, self.columnCount() - column)
+            text = finding.statement()
         else:
-            text = f"{_interval(finding)}  {_WORDS.get(finding.verdict, '')}"
-            if wide:
-                text += f" (threshold {finding.threshold_mv:g})"
+            text = f"{finding.interval}  {_IN_A_CELL.get(finding.reading, '')}"
         item = QTableWidgetItem(text)
         item.setToolTip(rich_text(explanation(finding)))
-        if finding.verdict in (Verdict.DEPENDS, Verdict.ABOVE):
-            item.setBackground(
-                QColor(theme().notice)
-                if finding.verdict == Verdict.DEPENDS
-                else translucent(theme().error, 0.25)
-            )
+        if finding.verdict == Verdict.ABOVE:
+            item.setBackground(translucent(theme().error, 0.25))
+        elif finding.verdict in (Verdict.DEPENDS, Verdict.NEEDS_GROUP):
+            item.setBackground(QColor(theme().notice))
         self.setItem(row, 0, QTableWidgetItem(finding.lead or finding.quantity))
         self.setItem(row, column, item)
 
@@ -96,18 +100,14 @@ def explanation(finding: Finding) -> str:
     name = f"{finding.quantity} in {finding.lead}" if finding.lead else finding.quantity
     if finding.problem:
         return f"{name} was not measured: {finding.problem}."
-    threshold = f"; threshold {finding.threshold_mv:g}" if finding.verdict else ""
-    if finding.criterion not in ("", finding.quantity):
-        threshold += f" of {finding.criterion.removeprefix('ST ')}"
+    threshold = ""
+    if finding.verdict:
+        size = f"{finding.threshold_mv:g}" if finding.threshold_mv else "by sex and age"
+        kind = (
+            "" if finding.criterion == finding.quantity else f" for {finding.criterion.removeprefix('ST ')}"
+        )
+        threshold = f"; threshold{kind} {size}"
     return (
-        f"{name}: unfiltered {_number(finding.unfiltered_mv)}{threshold}. "
+        f"{name}: unfiltered {millivolts(finding.unfiltered_mv)}{threshold}. "
         f"Lowest: {finding.lowest_with}. Highest: {finding.highest_with}."
     )
-
-
-def _interval(finding: Finding) -> str:
-    return f"{_number(finding.lower_mv)} to {_number(finding.upper_mv)}"
-
-
-def _number(value_mv: float | None) -> str:
-    return f"{value_mv:z.3f}".replace("-", "−")

@@ -4,7 +4,8 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, Signal
 
-from gammacore.analyses.measure_outputs import POINT_NAMES, Finding
+from gammacore.analyses.measure_findings import Finding
+from gammacore.analyses.measure_outputs import POINT_NAMES
 from gammacore.ecg.fiducials import ST_S
 from gammacore.ecg.leads import standard_lead
 from gammacore.ecg.measurements import Quantity, leads_of
@@ -45,7 +46,9 @@ class BeatView(CurveView):
         chosen = [s for s in shapes if s.name == finding.lead or standard_lead(s.name) in leads]
         unfiltered = (s.replace(name="") for s in chosen if isinstance(s, Line))
         series = (*unfiltered, *(s for s in chosen if isinstance(s, Ribbon)))
-        self.set_curve(beat.replace(series=series, y_label=f"{finding.lead} (mV)", note=""))
+        self.set_curve(
+            beat.replace(series=series, x_label="Time (ms)", y_label=f"{finding.lead} (mV)", note="")
+        )
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -1,6 +1,7 @@
 """Is this finding real? Measurements as intervals over a kernel set, with the beat that they are of."""
 
 from collections.abc import Callable
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -16,17 +17,19 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
-from gammacore.analyses.envelope import FilterEnvelope
+from gammacore.analyses.envelope import Filtering
 from gammacore.analyses.measure import Measuring
 from gammacore.analyses.measure_outputs import BEAT, POINT_NAMES, TREND, findings
 from gammacore.ecg.thresholds import Thresholds
 from gammacore.errors import InputError
+from gammacore.kernels import KernelSet
 from gammacore.project.model import Result
 from gammacore.results import Curve, Table
 from gammascope.gui.dialogs import show_dialog
 from gammascope.gui.forms.form import SettingsForm
 from gammascope.gui.panels.base import Panel, scrolling
-from gammascope.gui.panels.measurement_choices import FilterChoice, ScopeChoice
+from gammascope.gui.panels.measurement_bands import with_one_band
+from gammascope.gui.panels.measurement_choices import FilterChoice, GroupChoice, ScopeChoice
 from gammascope.gui.panels.measurement_grid import MeasurementGrid, explanation
 from gammascope.gui.panels.measurement_plots import BeatView, TrendView
 from gammascope.gui.text import PlainLabel, rich_text
@@ -48,10 +51,12 @@ class MeasurementsPanel(Panel):
         self.settings = Measuring()
         self._shown: object = None
         self.filters, self.scope = FilterChoice(bench), ScopeChoice(bench)
+        self.group = GroupChoice()
         self.measure_button = QPushButton("Measure")
         self.thresholds_button, self.settings_button = QPushButton("Thresholds…"), QPushButton("Settings…")
         self.reset_button = QPushButton("Reset Points")
         self.conclusion, self.detail = PlainLabel(_INVITATION), PlainLabel()
+        self.conclusion.setTextFormat(Qt.TextFormat.RichText)
         self.grid, self.beat, self.trend = MeasurementGrid(), BeatView(bench), TrendView(bench)
         self.plots = QTabWidget(tabPosition=QTabWidget.TabPosition.East, documentMode=True)
         self._lay_out()
@@ -59,6 +64,7 @@ class MeasurementsPanel(Panel):
         self.measure_button.clicked.connect(self.measure)
         self.filters.activated.connect(self.measure)
         self.scope.activated.connect(self.measure)
+        self.group.chosen.connect(self._choose_group)
         self.thresholds_button.clicked.connect(self.edit_thresholds)
         self.settings_button.clicked.connect(self.edit_settings)
         self.reset_button.clicked.connect(lambda: self._change(**_AUTOMATIC_POINTS))
@@ -75,9 +81,7 @@ class MeasurementsPanel(Panel):
 
     def measure(self) -> None:
         self.refresh()
-        scope = self.scope.fields()
-        same_beat = all(getattr(self.settings, name) == value for name, value in scope.items())
-        self._change(kernels=self.filters.kernels(), **scope, **({} if same_beat else _AUTOMATIC_POINTS))
+        self._run(self._as_chosen())
 
     def measure_beat(self) -> None:
         self.refresh()
@@ -101,16 +105,22 @@ class MeasurementsPanel(Panel):
     def refresh(self) -> None:
         recording, selected = self.document.recording, self.document.selected
         own = [result for result in self.document.results if isinstance(result.analysis, Measuring)]
+        # A selected envelope says which filters are meant.
+        meant = selected.analysis.kernels if selected and isinstance(selected.analysis, Filtering) else None
         kept = self.result.id if self.result else ""
-        result = max(reversed(own), key=lambda each: (each is selected, each.id == kept), default=None)
+        latest = max(
+            reversed(own),
+            key=lambda each: (each is selected, _kernels(each) == meant, each.id == kept),
+            default=None,
+        )
+        result = latest if latest and meant in (None, _kernels(latest)) else None
         stale = bool(result and recording and result.out_of_date(recording))
-        if (result, stale, recording and recording.id) == self._shown:
+        if (shown := (latest, meant, stale, recording and recording.id)) == self._shown:
             return
-        self.result, self._shown = result, (result, stale, recording and recording.id)
-        if result and isinstance(result.analysis, Measuring):
-            self.settings = result.analysis
-        else:  # Thresholds too start afresh: another recording may be of another person.
-            self.settings = Measuring()
+        self.result, self._shown = result, shown
+        # With no measurement of this recording, thresholds start afresh: it may be of another person.
+        settings = latest.analysis if latest and isinstance(latest.analysis, Measuring) else Measuring()
+        self.settings = settings.replace(kernels=meant or settings.kernels)
         self.filters.show_kernels(self.settings.kernels)
         self.scope.show_settings(self.settings)
         self._show_result(stale)
@@ -120,8 +130,11 @@ class MeasurementsPanel(Panel):
         for text, choice, stretch in (("Filters", self.filters, 3), ("on", self.scope, 2)):
             controls.addWidget(QLabel(text))
             controls.addWidget(choice, stretch)
-        for button in (self.measure_button, self.thresholds_button, self.settings_button, self.reset_button):
-            controls.addWidget(button)
+        for control in (self.measure_button, self.group, self.thresholds_button, self.settings_button):
+            controls.addWidget(control)
+        footer = QHBoxLayout()
+        footer.addWidget(self.detail, stretch=1)
+        footer.addWidget(self.reset_button)
         self.plots.addTab(self.beat, "Beat")
         self.plots.addTab(self.trend, "Trend")
         self._body = QSplitter(childrenCollapsible=False)
@@ -134,7 +147,16 @@ class MeasurementsPanel(Panel):
         column.addLayout(controls)
         column.addWidget(self.conclusion)
         column.addWidget(self._body, stretch=1)
-        column.addWidget(self.detail)
+        column.addLayout(footer)
+
+    def _as_chosen(self) -> Measuring:
+        scope = self.scope.fields()
+        same_beat = all(getattr(self.settings, name) == value for name, value in scope.items())
+        points = {} if same_beat else _AUTOMATIC_POINTS
+        return self.settings.replace(kernels=self.filters.kernels(), **scope, **points)
+
+    def _choose_group(self, group: str) -> None:
+        self._run(self._as_chosen().replace(thresholds=self.settings.thresholds.replace(group=group)))
 
     def _change(self, **changes: Any) -> None:
         self._run(self.settings.replace(**changes))
@@ -145,26 +167,25 @@ class MeasurementsPanel(Panel):
         def refused(error: InputError) -> None:
             # Put back the choice, or the point, that could not be measured.
             self.filters.show_kernels(self.settings.kernels)
+            self.group.buttons[self.settings.thresholds.group].setChecked(True)
             self._show_finding()
             if form and isValid(form):
                 form.show_error(error)
             else:
                 self.bench.message.emit(str(error))
 
-        same = (
-            result
-            for result in (self.result, *reversed(self.document.results))
-            if result
-            and isinstance(result.analysis, Measuring)
-            and result.analysis.kernels == settings.kernels
-        )
+        def done(result: Result) -> None:
+            self.document.edit(settings.title, with_one_band(self.document.project, result), result.id)
+            self.document.end_gesture()
+            if form and isValid(form):
+                form.window().close()
+
+        results = (self.result, *reversed(self.document.results))
+        same = (result for result in results if result and _kernels(result) == settings.kernels)
         self.bench.reveal.emit(self.title)
-        self.bench.run(
-            settings,
-            replacing=next(same, None),
-            done=lambda _: form and isValid(form) and form.window().close(),
-            failed=refused,
-        )
+        self.bench.jobs.cancel(settings.command)
+        # Live, so that the result and the choice of band are undone as one.
+        self.bench.run(settings, replacing=next(same, None), live=True, done=done, failed=refused)
 
     def _ask(
         self, title: str, form: SettingsForm[Any], height: int, settings: Callable[[Any], Measuring]
@@ -181,25 +202,19 @@ class MeasurementsPanel(Panel):
     def _show_result(self, stale: bool) -> None:
         table = self.result.outputs[0] if self.result and not stale else None
         self._body.setVisible(table is not None)
-        self.reset_button.setEnabled(bool(self.settings.placed()))
+        self.reset_button.setVisible(bool(self.settings.placed()))
         if isinstance(table, Table):
-            self.conclusion.setText(table.note.partition("\n")[0] + self._narrowed())
+            answer, *others = map(escape, table.note.splitlines())
+            self.conclusion.setText(f"<b>{answer}</b> {' '.join(others[:-1])}")
             self.conclusion.setToolTip(rich_text(table.note))
         else:
             self.conclusion.setText(
                 "The channels have changed. Press Measure again." if stale else _INVITATION
             )
-        self.thresholds_button.setText(f"{self.settings.thresholds.describe()}…")
+        self.thresholds_button.setToolTip(self.settings.thresholds.describe())
+        self.group.buttons[self.settings.thresholds.group].setChecked(True)
         self.grid.set_findings(findings(table) if isinstance(table, Table) else [])
         self._show_finding()
-
-    def _narrowed(self) -> str:
-        """Says which filters were used, where the sampling rate has no room for all that were chosen."""
-        bands = (
-            (each for each in self.result.outputs if isinstance(each, FilterEnvelope)) if self.result else ()
-        )
-        used = next((band.kernels for band in bands), self.settings.kernels)
-        return "" if used == self.settings.kernels else f" This sampling rate allows only {used.label()}."
 
     def _show_finding(self) -> None:
         finding = self.grid.finding
@@ -209,3 +224,8 @@ class MeasurementsPanel(Panel):
             self.beat.show_lead(curves.get(BEAT), finding)
             self.trend.show_lead(trend := curves.get(TREND + finding.quantity), finding.lead)
             self.plots.setTabEnabled(1, trend is not None)
+
+
+def _kernels(result: Result) -> KernelSet | None:
+    """Of a measurement."""
+    return result.analysis.kernels if isinstance(result.analysis, Measuring) else None

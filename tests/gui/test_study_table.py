@@ -1,0 +1,28 @@
+from PySide6.QtCore import QPoint
+
+from driving import click
+from gammacore.results import Table
+from gammascope.gui.features.study_table import StudyTable
+
+
+def test_names_stay_in_sight_and_in_step_and_verdicts_are_in_words(qtbot):
+    figures = [f"Paper: orders 1–13: V{lead} tight: Mean width" for lead in range(30)]
+    columns = ("File", "Low-pass: Cornell: Verdict", "Low-pass: I R amplitude: Verdict", *figures)
+    rows = tuple((f"{n:02}.hea", "below" if n else "above", None, *[1.0] * 30) for n in range(60))
+    qtbot.addWidget(table := StudyTable())
+    table.set_table(Table(name="Summary", columns=columns, rows=rows))
+    table.resize(800, 300)
+    table.show()
+    assert table.legend == "[1] Low-pass   [2] Paper: orders 1–13"
+    assert table.rows.table.columns[1] == "[1] Cornell\nVerdict"
+    assert [table.rows.index(row, 1).data() for row in (0, 1)] == ["criterion met", "criterion not met"]
+    assert table.isColumnHidden(2)
+
+    click(table.names.horizontalHeader().viewport(), QPoint(15, 8))
+    click(table.names.horizontalHeader().viewport(), QPoint(15, 8))
+    assert table.rows.index(0, 0).data() == "59.hea"
+    table.scrollTo(table.rows.index(59, 32))
+    name, figure = table.names.indexAt(QPoint(5, 30)), table.indexAt(QPoint(300, 30))
+    assert (name.row(), name.column()) == (figure.row(), 0)
+    assert figure.row() > 0
+    assert figure.column() > 20
