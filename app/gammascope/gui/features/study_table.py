@@ -19,7 +19,8 @@ class StudyTable(TableView):
         super().__init__()
         self.legend = ""
         """Which result each number in the headings stands for."""
-        self.names = QTableView(self, frameShape=QFrame.Shape.NoFrame)
+        self.names = QTableView(self)
+        self.names.setFrameShape(QFrame.Shape.NoFrame)
         self.names.setAccessibleName("Files")
         self.names.setModel(self.rows)
         self.names.setSelectionModel(self.selectionModel())
