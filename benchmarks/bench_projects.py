@@ -1,9 +1,9 @@
 """Saving and opening projects, studies, and the command line's start."""
 
-import shutil
 import subprocess
 import sys
 from functools import partial
+from tempfile import mkdtemp
 
 import numpy as np
 
@@ -150,12 +150,11 @@ def write_study(folder, count):
 
 
 def batch(count, scratch):
-    data, out, recipe = write_study(scratch / "data", count), scratch / "out", scratch / "recipe.gamma.h5"
+    data, recipe = write_study(scratch / "data", count), scratch / "recipe.gamma.h5"
     run(*GAMMASCOPE, "envelope", data / "r0.hea", "--order", "1:13", "--cutoff", 45, "--out", recipe)
 
     def ours():
-        shutil.rmtree(out, ignore_errors=True)
-        run(*GAMMASCOPE, "batch", data, "--recipe", recipe, "--out", out)
+        run(*GAMMASCOPE, "batch", data, "--recipe", recipe, "--out", mkdtemp(dir=scratch))
 
     return ours, partial(run, sys.executable, "-c", PLAIN_STUDY, data, scratch / "plain.csv")
 
