@@ -12,11 +12,11 @@ from gammacore.analyses import measure_outputs as outputs
 from gammacore.analyses.base import Analysis
 from gammacore.analyses.envelope import Filtering
 from gammacore.domains import ChannelNames, Interval, Number, Switch, TimeRange
-from gammacore.ecg.fiducials import delineate
+from gammacore.ecg.fiducials import delineate, doubt_about_j
 from gammacore.ecg.leads import ecg_leads, standard_lead
 from gammacore.ecg.measurements import CRITERIA, PER_LEAD, Measurement, leads_of, levelled, measure
-from gammacore.ecg.representative import POINT_LIMITS_MS, Beat, representative_beat, single_beat
-from gammacore.ecg.thresholds import Thresholds
+from gammacore.ecg.representative import POINT_LIMITS_MS, Beat, excerpts_of, representative_beat, single_beat
+from gammacore.ecg.thresholds import ST_LEVELS, Thresholds
 from gammacore.ecg.trend import trend
 from gammacore.errors import InputError
 from gammacore.events import Events
@@ -117,7 +117,7 @@ class Measuring(Analysis):
         return tuple(lead.name for lead in ecg_leads(record, self.channels))
 
     def label(self) -> str:
-        return f"Measurements: {'ECG low-pass' if self.kernels == _ECG_LOW_PASS else self.kernels.label()}"
+        return f"{Filtering(kernels=self.kernels).label()}, measured"
 
     def headline(self, summary: Table) -> Table:
         return outputs.headline_table(summary)
@@ -148,6 +148,13 @@ class Measuring(Analysis):
         clean = np.flatnonzero(beat.used.any(axis=1)).tolist()
         points = delineate(beat.waves[clean], beat.mark, beat.fs).replace(**self.placed())
         measured, bands = measure(beat, points, kernels, progress.part(0.1, 0.4))
+        doubt = doubt_about_j(beat.waves[clean], beat.mark, beat.fs, points) if self.j_ms is None else ""
+        withheld, problem = ST_LEVELS if doubt else (), f"{doubt}, so place the J point"
+        measured = [
+            Measurement(each.lead, each.quantity, problem=problem) if each.quantity in withheld else each
+            for each in measured
+        ]
+        source = _source(beat, excerpts_of(leads[0], self.range_s))
         raw = [
             Line(name=leads[i].name, x=beat.time_ms, y=levelled(beat, i, points), style="faint")
             for i in clean
@@ -155,11 +162,11 @@ class Measuring(Analysis):
         curves = []
         if self.trend and self.beat_s is None:
             steps = trend(beat, points, kernels, self.range_s, self.trend_step_s, progress.part(0.4, 1))
-            curves = outputs.trend_curves(steps)
+            curves = outputs.trend_curves(steps, without=withheld)
         return (
-            table(measured, f"Measured on {_source(beat)}, through {kernels.label()}.{notice}"),
+            table(measured, f"Measured on {source}.{notice}\nFilters: {kernels.label()}."),
             outputs.points_table(points, self.placed()),
-            outputs.beat_curve([*bands, *raw], points, _source(beat)),
+            outputs.beat_curve([*bands, *raw], points, source),
             *curves,
             Events.of("Measured beats", beat.marks / beat.fs, "•", channel=beat.timing.name),
             *Filtering(channels=tuple(band.name for band in bands), kernels=kernels).envelopes(record),
@@ -177,12 +184,14 @@ class Measuring(Analysis):
         return kernels, notice
 
 
-def _source(beat: Beat) -> str:
+def _source(beat: Beat, excerpts: Sequence[Interval]) -> str:
     if len(beat.marks) == 1:
         return f"the beat at {beat.marks[0] / beat.fs:.3f} s"
     counts = beat.used.sum(axis=1)
     fewest, most = counts[counts > 0].min(), counts.max()
-    return f"the mean of {f'{fewest}–' * int(fewest < most)}{most} of {beat.found} beats"
+    mean = f"the mean of {f'{fewest}–' * int(fewest < most)}{most} of {beat.found} beats"
+    (start_s, stop_s), *others = excerpts
+    return f"{mean} in {len(excerpts)} evenly spaced excerpts of {stop_s - start_s:.0f} s" if others else mean
 
 
 def _in_millivolts(channels: tuple[Channel, ...]) -> tuple[tuple[Channel, ...], dict[str, str]]:

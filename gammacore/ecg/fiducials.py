@@ -21,6 +21,10 @@ _PLATEAU_S = 0.055
 """Between two steep strokes it may be slow for longer, as in the wide S wave of a bundle branch block."""
 _MOVING, _STEEP = 0.05, 0.25
 """Shares of the steepest slope."""
+_WIDEST_QRS_MS = 200.0
+_SETTLING_MS = 40.0
+_MOST_OFFSET, _MOST_DRIFT = 0.5, 0.25
+"""At a true J point, the level and its change just after are less than these shares of the QRS's height."""
 
 
 class Fiducials(Value):
@@ -65,3 +69,15 @@ def delineate(waves: Samples, mark: int, fs: float) -> Fiducials:
     onset, j = stretch(moving, _LULL_S, *strokes)
     onset_ms, j_ms = (round(float(1000 * (point - mark) / fs), 1) for point in (onset, j))
     return Fiducials(baseline_ms=round(onset_ms - _PR_MS, 1), onset_ms=onset_ms, j_ms=j_ms)
+
+
+def doubt_about_j(waves: Samples, mark: int, fs: float, points: Fiducials) -> str:
+    """Why a J point that `delineate` found is no place to read an ST level, or nothing if it is."""
+    if (width_ms := points.j_ms - points.onset_ms) > _WIDEST_QRS_MS:
+        return f"the QRS seems {width_ms:.0f} ms wide"
+    times_ms = (*points.contents().values(), points.j_ms + _SETTLING_MS)
+    baseline, onset, j, after = (mark + round(time_ms * fs / 1000) for time_ms in times_ms)
+    size = np.linalg.norm(waves[:, onset : j + 1] - waves[:, [baseline]], axis=0)
+    drift = np.linalg.norm(waves[:, after] - waves[:, j])
+    settled = size[-1] <= _MOST_OFFSET * size.max() and drift <= _MOST_DRIFT * size.max()
+    return "" if settled else "the end of the QRS is unclear"

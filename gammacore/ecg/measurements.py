@@ -58,6 +58,8 @@ class _Ruler(NamedTuple):
 
     baseline: range
     onset: int
+    r_until: int
+    """The same as `onset` where there is no R wave."""
     s_from: int
     j: int
     j60: int
@@ -66,13 +68,16 @@ class _Ruler(NamedTuple):
     def of(cls, wave: Samples, mark: int, points: Fiducials, fs: float) -> "_Ruler":
         baseline, onset, j = (round(time_ms * fs / 1000) for time_ms in points.contents().values())
         width = max(round(BASELINE_S * fs), 1)
-        ruler = cls(
-            range(baseline - width // 2, baseline - width // 2 + width), onset, onset, j, j + round(ST_S * fs)
-        )
+        quiet = range(baseline - width // 2, baseline - width // 2 + width)
+        ruler = cls(quiet, onset, onset, onset, j, j + round(ST_S * fs))
         # S is sought after the first R wave, so that a small Q is not taken for it. A dominant Q does count.
         qrs = wave[mark + onset : mark + j + 1] - ruler.level(wave[None], mark)
         risen = qrs > np.maximum(-np.minimum.accumulate(qrs), _LEAST_R_MV)
-        return ruler._replace(s_from=onset + int(risen.argmax()))
+        # A last climb from a deeper Q or S to a raised ST segment has no peak, and is no R wave.
+        falls = qrs - np.minimum.accumulate(qrs[::-1])[::-1] > _LEAST_R_MV
+        peaks = np.flatnonzero((falls | risen) & (qrs > _LEAST_R_MV))
+        r_until = onset + (int(np.flatnonzero(falls | risen)[-1]) + 1 if len(peaks) else 0)
+        return ruler._replace(r_until=r_until, s_from=onset + int(risen.argmax()))
 
     def level(self, waves: Samples, mark: int) -> Samples:
         return np.asarray(waves[:, mark + self.baseline.start : mark + self.baseline.stop].mean(axis=1))
@@ -82,7 +87,7 @@ class _Ruler(NamedTuple):
         level, end = self.level(waves, mark), mark + self.j + 1
         return np.array(
             [
-                np.maximum(waves[:, mark + self.onset : end].max(axis=1) - level, 0),
+                (waves[:, mark + self.onset : mark + self.r_until] - level[:, None]).max(axis=1, initial=0),
                 np.maximum(level - waves[:, mark + self.s_from : end].min(axis=1), 0),
                 waves[:, mark + self.j] - level,
                 waves[:, mark + self.j60] - level,

@@ -97,15 +97,20 @@ def representative_beat(
     leads: Sequence[Channel], range_s: Interval | None = None, progress: Progress = SILENT
 ) -> Beat | None:
     """The mean of the beats that have the commonest shape. A long range is sampled by excerpts."""
-    start_s, stop_s = (index / leads[0].fs for index in leads[0].window(range_s))
-    excerpts = [(start_s, stop_s)]
-    if stop_s - start_s > _EXCERPTS * _EXCERPT_S:
-        excerpts = [(at, at + _EXCERPT_S) for at in np.linspace(start_s, stop_s - _EXCERPT_S, _EXCERPTS)]
+    excerpts = excerpts_of(leads[0], range_s)
     for lead in _by_preference(leads):
         marks = np.concatenate([rhythm(lead, part, step).beats for part, step in progress.each(excerpts)])
         if len(marks) and (beat := _alike(leads, lead, marks, None)):
             return beat
     return None
+
+
+def excerpts_of(lead: Channel, range_s: Interval | None) -> list[Interval]:
+    """The stretches that a representative beat is drawn from."""
+    start_s, stop_s = (index / lead.fs for index in lead.window(range_s))
+    if stop_s - start_s <= _EXCERPTS * _EXCERPT_S:
+        return [(start_s, stop_s)]
+    return [(at, at + _EXCERPT_S) for at in np.linspace(start_s, stop_s - _EXCERPT_S, _EXCERPTS)]
 
 
 def beats_like(model: Beat, marks: Indices) -> Beat | None:

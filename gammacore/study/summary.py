@@ -31,6 +31,11 @@ class Study:
                 self._problems[name] = outcome.problem
             for key, column in _columns(outcome).items():
                 self._figures.setdefault(key, column)
+        # What has a verdict is what a study is run to learn, whichever analysis came first.
+        judged = {key.removesuffix(": verdict") for key in self._figures if key.endswith(": verdict")}
+        self._figures = dict(
+            sorted(self._figures.items(), key=lambda item: item[0].rpartition(": ")[0] not in judged)
+        )
 
     @property
     def columns(self) -> tuple[str, ...]:

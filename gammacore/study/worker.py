@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gammacore import formats
+from gammacore.ecg.leads import is_ecg, standard_lead
 from gammacore.errors import Cancelled, InputError
 from gammacore.progress import Progress
 from gammacore.project.model import Project, Recording, Result
@@ -96,7 +97,14 @@ def _save(project: Project, task: Task, progress: Progress) -> tuple[str, ...]:
 
 def _run(step: RecipeStep, recording: Recording, progress: Progress) -> tuple[Result, Table]:
     result = Result.of(recording, step.analysis, progress).replace(name=step.name)
-    return result, step.analysis.headline(step.analysis.summary(recording.record, result.outputs, progress))
+    summary = step.analysis.headline(step.analysis.summary(recording.record, result.outputs, progress))
+    # Files spell a lead in many ways, and all must land in one column.
+    leads: dict[Cell, str | None] = {
+        each.name: standard_lead(each.name) for each in recording.record.channels if is_ecg(each)
+    }
+    return result, summary.replace(
+        rows=tuple((leads.get(name) or name, *rest) for name, *rest in summary.rows)
+    )
 
 
 def _figures(step_name: str, table: Table) -> dict[str, Cell]:

@@ -100,7 +100,13 @@ def measured(record, outputs, stages):
         before = levels(raw, marks, np.arange(onset, j + 1))
         r_starts = next((k for k, level in enumerate(before) if level > max(0.02, -before[: k + 1].min())), 0)
         qrs, lead = levels(filtered, at, np.arange(onset, j + 1)), standard_lead(channel.name)
-        values[lead, "R amplitude"] = max(qrs.max(), 0)
+        in_a_wave = [
+            k
+            for k, level in enumerate(before)
+            if level - before[k:].min() > 0.02 or level > max(0.02, -before[: k + 1].min())
+        ]
+        has_r = any(before[k] > 0.02 for k in in_a_wave)
+        values[lead, "R amplitude"] = max(qrs[: in_a_wave[-1] + 1].max(), 0) if has_r else 0
         values[lead, "S amplitude"] = max(-qrs[r_starts:].min(), 0)
         values[lead, "ST at J"], values[lead, "ST at J+60 ms"] = levels(
             filtered, at, j + np.array([0, round(0.06 * fs)])

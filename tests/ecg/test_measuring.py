@@ -208,6 +208,61 @@ def test_the_extended_beat_is_the_mean_beat_of_the_mirrored_lead(duration_s, rea
     np.testing.assert_allclose(beat.extended(0, reach), expected, atol=1e-12)
 
 
+def shaped(times_ms, levels_mv):
+    """Ten seconds of one straight-sided complex."""
+    time_s = np.arange(5000) / 500
+    return one_lead(sum(np.interp(1000 * (time_s - at), times_ms, levels_mv) for at in beat_times(10)))
+
+
+@pytest.mark.parametrize(
+    ("times_ms", "levels_mv", "reason"),
+    [
+        ([-30, 0, 34, 200], [0, -2, -2, 0], "the end of the QRS is unclear"),
+        ([-120, -40, 0, 40, 120], [0, 1, 2, 1, 0], "ms wide"),
+    ],
+)
+def test_no_st_level_is_given_at_a_doubtful_j_point_until_it_is_placed(times_ms, levels_mv, reason):
+    record = shaped(times_ms, levels_mv)
+    rows = measure(record)
+    assert rows["II", "R amplitude"].upper_mv is not None
+    for quantity in ("ST at J", "ST at J+60 ms"):
+        assert reason in rows["II", quantity].problem
+        assert rows["II", quantity][2:5] == (None, None, None)
+    assert measure(record, j_ms=150)["II", "ST at J"].verdict
+
+
+def test_a_ventricular_beat_in_noise_gets_no_st_level(corpus):
+    rows = measure(gc.open_record(corpus / "wfdb/mitdb/203.hea"), beat_s=46.828)
+    assert "place the J point" in rows["MLII", "ST at J"].problem
+
+
+@pytest.mark.parametrize(
+    ("levels_mv", "r_mv"),
+    [([0, 0, -1, 0.2, 0.2, 0], 0), ([0, 0.1, -1, 0.2, 0.2, 0], 0.1), ([0, -0.1, 0.5, 0.6, 0.6, 0], 0.6)],
+)
+def test_a_raised_st_segment_is_not_taken_for_an_r_wave(levels_mv, r_mv):
+    record = shaped([-50, -30, 0, 40, 160, 360], levels_mv)
+    row = measure(record, kernels=UNFILTERED, baseline_ms=-90, onset_ms=-60, j_ms=100)["II", "R amplitude"]
+    assert row[2:4] == pytest.approx((r_mv, r_mv), abs=0.002)
+    assert (row.interval == "no R wave") == (r_mv == 0)
+
+
+def test_a_long_recording_is_said_to_be_sampled():
+    note = gc.Measuring(trend=False).run(one_lead(lead(beat_times(400), 400, 250), 250))[0].note
+    assert "beats in 10 evenly spaced excerpts of 30 s" in note
+
+
+def test_a_study_puts_verdicts_first_and_a_lead_in_one_column(tmp_path):
+    for file, name in (("a", "v6"), ("b", "Lead V6")):
+        gc.export(tmp_path / f"{file}.csv", [gc.Channel.of(lead(beat_times(10), 10), 500, name, "mV")])
+    analyses = [gc.Filtering(), gc.Measuring()]
+    table = gc.run_study([tmp_path / "a.csv", tmp_path / "b.csv"], analyses, tmp_path / "out").table()
+    assert table.columns[3].endswith("Sokolow-Lyon: Verdict")
+    for figure in ("V6 R amplitude: Lower (mV)", "V6 tight: Mean width"):
+        (index,) = (index for index, column in enumerate(table.columns) if column.endswith(figure))
+        assert table.rows[0][index] == table.rows[1][index] > 0
+
+
 def test_a_placed_point_is_used():
     rows = measure(one_lead(lead(beat_times(10), 10)), kernels=UNFILTERED, j_ms=24)
     assert rows["II", "ST at J"].unfiltered_mv == pytest.approx(-0.3, abs=0.005)

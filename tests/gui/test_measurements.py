@@ -180,6 +180,16 @@ def test_what_cannot_be_measured_shows_its_reason(measured):
     assert panel.grid.item(0, 1).text() == "Not measured: it has no unit"
 
 
+def test_a_doubtful_j_point_is_said_in_place_of_the_st_levels(measured):
+    time_s = np.arange(5000) / 500
+    x = sum(np.interp(time_s - at, [-0.03, 0, 0.3], [0, -2, 0]) for at in beat_times(10))
+    panel = measured(gc.Record("wide", (gc.Channel.of(x, 500, "II", "mV"),)))
+    assert panel.grid.item(0, 1).text().strip() == "no R wave"
+    assert "place the J point" in panel.grid.item(0, 3).text()
+    assert "ST was not measured" in panel.conclusion.text()
+    assert "j_ms" in panel.beat.handles
+
+
 def test_numbers_go_when_their_channel_changes(window, measured):
     panel = measured(twelve_lead(names=("II",)))
     recording = window.bench.document.recording
