@@ -228,7 +228,9 @@ def running(name: str, **settings: Any) -> Callable[[Any, Path], object]:
 
 
 def saving(window: Any, scratch: Path) -> None:
-    window.bench.document.path = scratch / "project.gamma.h5"
+    from PySide6.QtWidgets import QFileDialog
+
+    QFileDialog.getSaveFileName = lambda *_: (str(scratch / "project.gamma.h5"), "")
     window.bench.commands.actions["Save"].trigger()
 
 

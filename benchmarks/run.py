@@ -29,12 +29,13 @@ HERE = Path(__file__).resolve().parent
 PAGE = HERE.parent / "docs" / "benchmarks.md"
 MARKER = "<!-- The rest is written by benchmarks/run.py. -->"
 HEADER = (
-    "| Feature | Through | Input | Ours | Peak memory | Peer | Its time | Ratio | Target |\n"
+    "| Feature | Through | Input | Peer | Ours | Peak memory | Peer's time | Ratio | Target |\n"
     + "|---" * 9
     + "|"
 )
 ENOUGH_S = 0.6
 LONG_S = 3.0
+GIVE_UP_S = 150
 
 
 def resident_mb(pid: int) -> float:
@@ -103,6 +104,7 @@ def in_a_fresh_process(case: Case) -> dict[str, float | None] | None:
     reading, writing = os.pipe()
     if not (child := os.fork()):
         os.setpgid(0, 0)
+        signal.alarm(GIVE_UP_S)
         try:
             os.write(writing, json.dumps(measure(case)).encode())
         except BaseException:
@@ -124,18 +126,18 @@ def duration(seconds: float) -> str:
 
 
 def key(case: Case) -> str:
-    return f"| {case.feature} | {case.interface} | {case.size} |"
+    return f"| {case.feature} | {case.interface} | {case.size} | {case.peer} |"
 
 
 def row(case: Case, ours_s: float, peak_mb: float, peer_s: float | None) -> str:
-    cells = [duration(ours_s), f"{peak_mb:.0f} MB", case.peer, "", "", ""]
+    cells = [duration(ours_s), f"{peak_mb:.0f} MB", "", "", ""]
     if peer_s:
         ratio = peer_s / ours_s
-        cells[3] = duration(peer_s) + "*" * (case.peer_scale != 1)
-        cells[4] = f"{float(f'{ratio:.3g}' if ratio > 1 else f'{ratio:.2g}'):g}×"
+        cells[2] = duration(peer_s) + "*" * (case.peer_scale != 1)
+        cells[3] = f"{float(f'{ratio:.3g}' if ratio > 1 else f'{ratio:.2g}'):g}×"
         if case.target:
-            cells[5] = f"{case.target:.2g}×" if case.target < 1 else f"{case.target:g}×"
-            cells[5] += " **missed**" * (ratio < case.target)
+            cells[4] = f"{case.target:.2g}×" if case.target < 1 else f"{case.target:g}×"
+            cells[4] += " **missed**" * (ratio < case.target)
     return f"{key(case)} {' | '.join(cells)} |"
 
 
@@ -147,7 +149,7 @@ def all_cases() -> Iterator[tuple[str, Case]]:
 
 def rewrite(cases: list[tuple[str, Case]], rows: dict[str, str]) -> None:
     introduction, _, table = PAGE.read_text(encoding="utf-8").partition(MARKER)
-    old = {"|".join(line.split("|")[:4]) + "|": line for line in table.splitlines()}
+    old = {"|".join(line.split("|")[:5]) + "|": line for line in table.splitlines()}
     lines = [introduction + MARKER]
     for area in dict.fromkeys(area for area, _ in cases):
         lines += ["", f"### {area.capitalize().replace('Ecg', 'ECG')}", "", HEADER]

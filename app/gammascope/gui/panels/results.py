@@ -31,7 +31,7 @@ class ResultsPanel(Panel):
         self.tree.setIndentation(11)
         self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.tree.setWordWrap(True)
         self.commands = ResultCommands(bench)
         self.tree.addActions(self.commands.actions)
         self._member_names: dict[Envelope, list[str]] = {}

@@ -1,10 +1,12 @@
 """The view of any `Curve`."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
+from shiboken6 import isValid
 
 from gammacore.results import Curve
 from gammascope.gui.plots.pictures import Picture
@@ -14,11 +16,14 @@ from gammascope.gui.workbench import Workbench
 if TYPE_CHECKING:
     from gammascope.gui.plots.canvas import Canvas
 
+_CANVAS = "gammascope.gui.plots.canvas"
+
 
 class CurveView(QWidget):
     """Draws nothing, and costs nothing, until it is visible."""
 
     cell_clicked = Signal(float, float)
+    _imported = False
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
@@ -52,6 +57,11 @@ class CurveView(QWidget):
         curve = self.curve
         if curve is self._drawn:
             return
+        if not CurveView._imported:  # Slow enough to pause the window, so a worker does it.
+            self._bench.jobs.start(
+                f"plot {id(self)}", "", lambda _: import_module(_CANVAS), self._draw_imported
+            )
+            return
         self._drawn = curve
         self.canvas = self.canvas or self._make_canvas()
         self.canvas.widget.setVisible(curve is not None)
@@ -60,6 +70,11 @@ class CurveView(QWidget):
         if curve:
             self.canvas.widget.setAccessibleName(curve.name)
             self.canvas.draw(curve)
+
+    def _draw_imported(self, _: object) -> None:
+        CurveView._imported = True
+        if isValid(self):
+            self._draw()
 
     def _make_canvas(self) -> "Canvas":
         from gammascope.gui.plots.canvas import Canvas

@@ -77,11 +77,12 @@ class Source:
         return self.whole.value.filled / self.signal.n_samples if self.whole else 0.0
 
     def _empty(self, start: int, stop: int, finest: int) -> Stretch:
-        def pyramid() -> Pyramid:
-            return Pyramid(self.signal.fs, start, stop, min(finest, BLOCK))
+        def pyramid(coarser: int = 1) -> Pyramid:
+            return Pyramid(self.signal.fs, start, stop, min(finest * coarser, BLOCK))
 
         if isinstance(self.signal, BandChannel):
-            return Stretch(pyramid(), pyramid(), pyramid())
+            coarser = 8 if start == 0 else 1  # Widths and edge zones need less detail, and memory counts.
+            return Stretch(pyramid(), pyramid(coarser), pyramid(coarser))
         return Stretch(pyramid(), None, None)
 
     def _read_block(self, stretch: Stretch, progress: Progress) -> None:
