@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from harness import CORPUS, Case, Timed, Work
 
 FS = 1000
@@ -22,7 +23,7 @@ PEER = "mne-qt-browser"
 
 
 def twelve_leads(duration_s: float) -> Any:
-    """PTB s0010_re, repeated for as long as is wanted. Samples are copied on demand, as from a cached file."""
+    """PTB s0010_re, repeated to any length. Samples are copied on demand, as from a cached file."""
     import gammacore as gc
 
     def looped(channel: Any) -> Any:

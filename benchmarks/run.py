@@ -36,6 +36,7 @@ HEADER = (
 ENOUGH_S = 0.6
 LONG_S = 3.0
 GIVE_UP_S = 150
+_LEAST_PYTHON_MB = 8
 
 
 def resident_mb(pid: int) -> float:
@@ -69,7 +70,7 @@ def best_time(work: Work, first_s: float) -> float:
 
 
 def with_peak_memory(work: Work) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of the processes that it started or else of this one."""
+    """Seconds, and the peak megabytes of the Python processes that it started or else of this one."""
     Path("/proc/self/clear_refs").write_text("5")
     children, finished = [0.0], threading.Event()
 
@@ -84,7 +85,7 @@ def with_peak_memory(work: Work) -> tuple[float, float]:
     finally:
         finished.set()
         watcher.join()
-    return seconds, max(children) or status_mb(os.getpid(), "VmHWM")
+    return seconds, max(children) if max(children) > _LEAST_PYTHON_MB else status_mb(os.getpid(), "VmHWM")
 
 
 def measure(case: Case) -> dict[str, float | None]:

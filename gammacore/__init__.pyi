@@ -27,8 +27,8 @@ from .formats import find_recordings as find_recordings
 from .formats import open_record as open_record
 from .gamma import Estimator as Estimator
 from .gamma import FIRLeastSquares as FIRLeastSquares
-from .gamma import GammaLMS as GammaLMS
 from .gamma import GammaLeastSquares as GammaLeastSquares
+from .gamma import GammaLMS as GammaLMS
 from .gamma import GammaModel as GammaModel
 from .gamma import GammaNLMS as GammaNLMS
 from .gamma import GammaSVM as GammaSVM
@@ -44,8 +44,8 @@ from .kernels import ChebyshevI as ChebyshevI
 from .kernels import ChebyshevII as ChebyshevII
 from .kernels import Elliptic as Elliptic
 from .kernels import Gaussian as Gaussian
-from .kernels import KernelSet as KernelSet
 from .kernels import Kernels as Kernels
+from .kernels import KernelSet as KernelSet
 from .kernels import MovingAverage as MovingAverage
 from .kernels import Notch as Notch
 from .kernels import SavitzkyGolay as SavitzkyGolay

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -122,6 +123,17 @@ class Record:
                 return matches[0]
         names = ", ".join(channel.name for channel in self.channels) or "none"
         raise InputError(f"{self.name} has no channel {name!r}. Its channels are: {names}.")
+
+
+def real_array(x: ArrayLike, what: str) -> NDArray[Any]:
+    """A caller's numbers as an array, in which masked samples are missing ones."""
+    try:
+        array = np.asarray(x)
+    except ValueError:
+        raise InputError(f"{what} is not an array of real numbers.") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{what} is not an array of real numbers, but of {array.dtype}.")
+    return np.where(np.ma.getmaskarray(x), np.nan, array) if isinstance(x, np.ma.MaskedArray) else array
 
 
 def distinct(names: Iterable[str]) -> list[str]:

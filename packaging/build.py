@@ -12,11 +12,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from packaging.version import Version
+from PySide6.QtGui import QImageReader
+
 import debian
 import notices
 import slimming
-from PySide6.QtGui import QImageReader
-
 from gammacore.version import __version__
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,7 +33,7 @@ def generate() -> None:
     for suffix in ("png", "ico", "icns"):
         if not image.save(str(GENERATED / f"gammascope.{suffix}")):
             sys.exit(f"Qt could not write the icon as {suffix}.")
-    numbers = (*map(int, __version__.split(".")), 0)
+    numbers = (*Version(__version__).release, 0)
     names = {"ProductName": "GammaScope", "FileDescription": "GammaScope", "ProductVersion": __version__}
     strings = ", ".join(f"StringStruct{pair!r}" for pair in names.items())
     (GENERATED / "version.txt").write_text(

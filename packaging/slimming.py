@@ -4,6 +4,7 @@ import filecmp
 import re
 import struct
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,9 +43,7 @@ def _trim_icu_data(library: Path) -> None:
     (count,) = struct.unpack_from("=I", whole, table)
     entries = [struct.unpack_from("=II", whole, table + 4 + 8 * index) for index in range(count)]
     items = {}
-    for (name_at, data_at), (_, next_at) in zip(
-        entries, entries[1:], strict=False
-    ):  # The last is a language.
+    for (name_at, data_at), (_, next_at) in pairwise(entries):  # The last is a language.
         name = whole[table + name_at : whole.index(b"\0", table + name_at)]
         if _ICU_KEPT.fullmatch(name):
             items[name + b"\0"] = whole[table + data_at : table + next_at]

@@ -94,3 +94,12 @@ def test_events_find_what_overlaps_as_a_plain_search_does():
     for start in rng.uniform(-5, 105, 50):
         wanted = (events.onset_s <= start + 3) & (events.onset_s + events.duration_s >= start)
         assert events.overlapping(start, start + 3).tolist() == np.flatnonzero(wanted).tolist()
+
+
+def test_masked_samples_are_missing_ones():
+    x = np.sin(np.arange(3000) / 5) ** 31
+    spoilt = np.ma.array(np.where(hidden := np.arange(3000) // 300 == 4, 99, x), mask=hidden)
+    x[hidden] = np.nan
+    np.testing.assert_array_equal(gc.beats(spoilt, fs=60), gc.beats(x, fs=60))
+    svm = gc.GammaSVM(order=3, mu=0.8)
+    assert svm.fit(spoilt) == svm.fit(x)

@@ -15,7 +15,7 @@ from gammacore.domains import Interval
 from gammacore.errors import InputError
 from gammacore.parallel import parallel_map, spans
 from gammacore.progress import SILENT, Progress
-from gammacore.signals import Channel, runs
+from gammacore.signals import Channel, real_array, runs
 from gammacore.values import Indices, Samples
 
 LOWEST_RATE_HZ = 50.0
@@ -90,9 +90,8 @@ def _as_channel(x: ArrayLike | Channel, fs: float | None) -> Channel:
         return x
     if fs is None or not 0 < fs < np.inf:
         raise InputError(f"Finding beats needs the sampling rate in Hz, not fs={fs}.")
-    samples = np.asarray(x)
-    if samples.ndim != 1 or samples.dtype.kind not in "fiu":
-        raise InputError(f"Beats are found in one row of real numbers, not {samples.dtype} {samples.shape}.")
+    if (samples := real_array(x, "The signal")).ndim != 1:
+        raise InputError(f"Beats are found in one row of real numbers, not of shape {samples.shape}.")
     return Channel.of(samples, fs, "The signal")
 
 

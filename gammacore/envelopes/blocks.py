@@ -11,7 +11,7 @@ from gammacore.envelopes.planning import RATE
 from gammacore.errors import InputError
 from gammacore.parallel import CORES, parallel_map, spans
 from gammacore.progress import SILENT, Progress
-from gammacore.signals import Band, Channel
+from gammacore.signals import Band, Channel, real_array
 
 _BLOCK = 1 << 17
 _MAX_BLOCK = 1 << 21
@@ -19,16 +19,8 @@ _WORTH_A_THREAD_NS = 2e7
 
 
 def as_channel(x: ArrayLike, fs: float) -> Channel:
-    try:
-        samples = np.asarray(x)
-    except ValueError:
-        raise InputError("The signal must be one row of real numbers.") from None
-    if samples.ndim != 1 or samples.dtype.kind not in "biuf":
-        raise InputError(
-            f"The signal must be one row of real numbers, not {samples.dtype} of shape {samples.shape}."
-        )
-    if isinstance(x, np.ma.MaskedArray):
-        samples = np.where(np.ma.getmaskarray(x), np.nan, samples)
+    if (samples := real_array(x, "The signal")).ndim != 1:
+        raise InputError(f"The signal must be one row of real numbers, not of shape {samples.shape}.")
     return Channel.of(samples, RATE.check(fs), "The signal")
 
 

@@ -142,7 +142,8 @@ def _first_data_line(lines: list[str], separator: str, typed: list[int]) -> int:
         after_header = place > 0 and tally(lines[filled[place - 1]])[1] == len(typed)
         before_data = all(tally(lines[following])[0] for following in filled[place + 1 : place + 2])
         if text:  # A header may number its columns, and a first row may have a fault.
-            is_data = values >= text and after_header and before_data and len(typed) > 2
+            unlike_a_header = len(typed) > 2 or is_value(split(lines[index], separator)[0])
+            is_data = values >= text and after_header and before_data and unlike_a_header
         else:  # A short line, such as a date under the title, is data only if data follows.
             is_data = values == len(typed) > 1 or (values > 0 and before_data)
         if is_data or (after_header and len(typed) == 1 and is_number(lines[index].strip())):

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from gammacore.errors import InputError
 from gammacore.gamma import newton, rows
 from gammacore.gamma.taps import Memory, settling
+from gammacore.signals import real_array
 from gammacore.values import Indices, Samples
 
 BATCHES = 16
@@ -23,10 +24,7 @@ Window = tuple[int, int]
 
 def as_signals(x: ArrayLike, what: str = "input") -> Samples:
     """A row for each signal, given one signal or a column for each."""
-    try:
-        array = np.asarray(x).astype(np.float64, copy=False, casting="same_kind")
-    except (TypeError, ValueError):
-        raise InputError(f"The {what} is not an array of real numbers.") from None
+    array = real_array(x, f"The {what}").astype(np.float64, copy=False)
     if array.ndim not in (1, 2) or not array.size:
         raise InputError(f"The {what} must have a row for each sample, but its shape is {array.shape}.")
     # Numba would compile every loop again for a read-only array.

@@ -322,3 +322,8 @@ def test_an_odd_stamp_is_not_plain(cell):
     layout = plain_layout(["stamp", "number"])
     assert parse_plain(b"0:00,1\n0:01.5,2", layout)[0].tolist() == [b"0:00", b"0:01.5"]
     assert parse_plain(f"0:00,1\n{cell},2\n".encode(), layout) is None
+
+
+def test_a_fault_in_the_first_of_two_columns_rows_is_not_a_header(tmp_path):
+    (path := tmp_path / "a.csv").write_text("time (s),temp\n0,about 20\n1,21\n2,22\n3,23\n")
+    np.testing.assert_array_equal(open_record(path).channel("temp").read(), [np.nan, 21, 22, 23])

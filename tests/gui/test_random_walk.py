@@ -7,12 +7,12 @@ import sys
 import threading
 
 import numpy as np
-from driving import click, drag, settle
 from PySide6.QtCore import QEvent, QPointF, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QInputDialog, QMessageBox
-from synthetic_ecg import twelve_lead
 
 import gammacore as gc
+from driving import click, drag, settle
+from synthetic_ecg import twelve_lead
 
 STEPS = int(os.environ.get("GAMMASCOPE_WALK", 150))
 SLOW_OR_FINAL = ("File/Examples", "File/Open Sample")

@@ -1,6 +1,5 @@
 """A `Curve` as a PNG file, drawn as the window would draw it, but with no display."""
 
-import sys
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer
@@ -12,13 +11,13 @@ from gammacore.results import Curve
 from gammascope.gui.plots.canvas import Canvas
 from gammascope.gui.text import PlainLabel
 from gammascope.gui.theme import theme
+from gammascope.headless import ensure_application
 
 SIZE = (900, 480)
 
 
 def write_figure(path: Path, curve: Curve, title: str) -> None:
-    if not QApplication.instance():  # Only on Linux does the default platform need a display.
-        QApplication(["gammascope", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
+    ensure_application()
     canvas = Canvas()
     canvas.draw(curve)
     # Beside the plot, since nobody can drag a picture's legend off the lines that it hides.

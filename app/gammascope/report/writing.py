@@ -1,14 +1,12 @@
 """Putting a report together."""
 
 import math
-import sys
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from textwrap import shorten
 
 from PySide6.QtCore import QBuffer, QRectF
-from PySide6.QtGui import QGuiApplication
 
 from gammacore.analyses.measure import Measuring
 from gammacore.atomic import replacing
@@ -19,6 +17,7 @@ from gammacore.progress import SILENT, Progress
 from gammacore.project.model import Recording, Result
 from gammacore.results import Curve, Model, Table
 from gammacore.settings import Settings
+from gammascope.headless import ensure_application
 from gammascope.report.charts import print_curves
 from gammascope.report.findings import in_clinical_words, print_answer
 from gammascope.report.lanes import Lane, lanes_of
@@ -46,8 +45,7 @@ def write_report(
     """Write a recording's strips, then its results. A failure leaves any earlier file as it was."""
     if path.suffix.lower() != ".pdf":
         raise InputError(f"A report is a PDF file, so its name must end in .pdf, unlike {path.name}.")
-    if not QGuiApplication.instance():  # Fonts need one. Only on Linux does the default need a display.
-        QGuiApplication(["gammascope", *(["-platform", "offscreen"] if sys.platform == "linux" else [])])
+    ensure_application()
     layout = layout or ReportLayout()
     results = sorted(results, key=lambda result: not isinstance(result.analysis, Measuring))
     # In memory first: Qt's writer would let a full disk pass unnoticed.
