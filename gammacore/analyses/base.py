@@ -44,6 +44,10 @@ class Analysis(Settings, ABC):
         """The headline figures, which the command line prints and a study collects."""
         return next(output for output in outputs if isinstance(output, Table))
 
+    def for_study(self) -> Self:
+        """Without any outputs that would be the same for every file."""
+        return self
+
     def headline(self, summary: Table) -> Table:
         """The part of the summary that a study makes columns of."""
         return summary

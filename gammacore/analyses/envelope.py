@@ -1,6 +1,7 @@
 """The band that a set of filters gives on some channels."""
 
 from collections.abc import Iterable, Iterator
+from typing import Self
 
 import numpy as np
 
@@ -122,6 +123,9 @@ class Filtering(Analysis):
             rows=tuple((band.name, band.method, band.unit, *found) for band, found in figures),
             keys=2,
         )
+
+    def for_study(self) -> Self:
+        return self.replace(plots=False)
 
     def _sources(self, record: Record) -> tuple[Channel, ...]:
         sources = tuple(dict.fromkeys(map(record.channel, self.channels))) or record.channels

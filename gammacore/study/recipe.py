@@ -45,7 +45,7 @@ class Recipe(Value):
             raise InputError("The recipe has no results to repeat. Run an analysis in that project first.")
         return cls(
             steps=tuple(
-                RecipeStep(name=name, analysis=analysis, leads=leads)
+                RecipeStep(name=name, analysis=analysis.for_study(), leads=leads)
                 for (analysis, leads), name in zip(names, distinct(names.values()), strict=True)
             ),
             options=options if isinstance(options, ReadOptions) else ReadOptions(),

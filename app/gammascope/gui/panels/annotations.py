@@ -188,6 +188,7 @@ class AnnotationsPanel(Panel):
             row = self.model.listing.row(self.annotations.selection)
             self._syncing = True
             self.table.setCurrentIndex(QModelIndex() if row is None else self.model.index(row, 0))
+            self.table.scrollTo(self.table.currentIndex())
             self._syncing = False
 
 

@@ -140,7 +140,7 @@ class MeasurementsPanel(Panel):
         self._body = QSplitter(childrenCollapsible=False)
         self._body.addWidget(self.grid)
         self._body.addWidget(self.plots)
-        self._body.setSizes([700, 360])
+        self._body.setSizes([715, 345])
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 2, 4, 2)
         column.setSpacing(2)

@@ -2,19 +2,41 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem, QVBoxLayout
+from PySide6.QtCore import QRect, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtWidgets import (
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+)
 
 from gammacore.project.model import Result
 from gammacore.results import Envelope, Trace
 from gammascope.gui.features.results import ResultCommands
 from gammascope.gui.panels.base import Panel, tick
+from gammascope.gui.plots.table import Index
 from gammascope.gui.text import PlainLabel, rich_text
 from gammascope.gui.workbench import Workbench
 
 _ID = Qt.ItemDataRole.UserRole
 _MEMBERS = "Single filters"
+_TICK_PX = 28
 _STALE = "Out of date: "
+
+
+class Wrapping(QStyledItemDelegate):
+    """A tree wraps its text but makes no room for it, and results' names often differ only at the end."""
+
+    def __init__(self, tree: QTreeWidget) -> None:
+        super().__init__(tree)
+        self._tree = tree
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        tree, depth = self._tree, 1 + index.parent().isValid() + index.parent().parent().isValid()
+        room = QRect(0, 0, tree.columnWidth(0) - depth * tree.indentation() - _TICK_PX, 0)
+        text = tree.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, str(index.data()))
+        return QSize(room.width(), min(text.height(), 3 * tree.fontMetrics().height()) + 3)
 
 
 class ResultsPanel(Panel):
@@ -32,6 +54,8 @@ class ResultsPanel(Panel):
         self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.tree.setWordWrap(True)
+        self.tree.setItemDelegate(Wrapping(self.tree))
+        self.tree.header().sectionResized.connect(lambda: self.tree.scheduleDelayedItemsLayout())
         self.commands = ResultCommands(bench)
         self.tree.addActions(self.commands.actions)
         self._member_names: dict[Envelope, list[str]] = {}
