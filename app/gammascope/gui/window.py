@@ -85,7 +85,10 @@ class MainWindow(QMainWindow):
         self.viewing = Viewing(bench, self.viewer.view)
         self.moving = Moving(bench, self.viewer)
         self.helping = Helping(bench)
-        self.panels = [panel(bench) for panel in PANELS]
+        self.panels: list[Panel] = []
+        for panel in PANELS:
+            self.panels.append(panel(bench))
+            commands.menu("Analyse").addSeparator()
         self.studies = Studies(bench)
         commands.menu("Analyse").addSeparator()
         commands.add("Analyse", "&Cancel", bench.jobs.cancel_titled, "Ctrl+.", when=lambda: bench.jobs.titled)
@@ -155,6 +158,7 @@ class MainWindow(QMainWindow):
             return
         self.docks.remember()
         QSettings().setValue("geometry", self.saveGeometry())
+        self.hide()  # A loop that is being compiled cannot be cancelled, and the wait should not be seen.
         self.bench.jobs.shut_down()
         self.saving.closed()
 

@@ -11,7 +11,6 @@ from gammacore.results import Table
 from gammacore.version import __version__
 from gammascope.gui.dialogs import show_dialog
 from gammascope.gui.plots.table import TableView
-from gammascope.gui.theme import theme
 from gammascope.gui.workbench import Workbench
 from gammascope.paths import MANUAL
 
@@ -31,9 +30,6 @@ class Manual(QTextBrowser):
         super().__init__(openLinks=False)
         self.setAccessibleName("Manual")
         self.document().setDocumentMargin(18)
-        palette = self.palette()
-        palette.setColor(palette.ColorRole.Link, theme().accent)
-        self.setPalette(palette)
         self.anchorClicked.connect(self._follow)
 
     def turn_to(self, page: Path) -> None:

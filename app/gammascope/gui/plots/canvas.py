@@ -135,7 +135,8 @@ class Canvas:
         i, j = np.unravel_index(np.nanargmin(z), z.shape)
         ring = pg.ScatterPlotItem([i], [j], size=13, pen=pg.mkPen("#d55e00", width=2), brush=None)
         self.plot.addItem(ring)
-        self._legend.addItem(ring, f"Least: {number_text(low, 3)}. Darkest: {number_text(high, 3)} or more")
+        scale = f"{heat.name}: least {number_text(low, 3)}, darkest from {number_text(high, 3)}"
+        self._legend.addItem(ring, rich_text(scale))
 
 
 def _first_of_a_family(line: Line, curve: Curve) -> bool:
