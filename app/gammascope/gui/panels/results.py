@@ -81,7 +81,7 @@ class ResultsPanel(Panel):
         listed = (list(map(id, results)), stale, dict(self.document.members), len(self._member_names))
         with QSignalBlocker(self.tree):
             if listed != self._listed:
-                self._listed, self._held = listed, results
+                self._listed, self._held = listed, results  # Held, so that their ids are not reused.
                 self._rebuild(results, stale)
             if selected and self._result_id(self.tree.currentItem()) != selected.id:
                 self.tree.setCurrentItem(self._tops()[[result.id for result in results].index(selected.id)])
