@@ -17,14 +17,15 @@ def describe(lane: Lane, time_s: float) -> str:
         if layer.source.failed or not 0 <= index < signal.n_samples:
             continue
         if isinstance(signal, BandChannel):
-            lower, upper = _bounds(signal, index)
+            band = signal.read(index, index + 1)
+            lower, upper = float(band.lower[0]), float(band.upper[0])
             if math.isfinite(lower):
                 lowest, highest = _differences(*signal.attaining(index))
                 parts.append(
                     f"width {_amount(upper - lower, lane.unit, 3)}, "
                     f"lower {number_text(lower)} ({lowest}), upper {number_text(upper)} ({highest})"
                 )
-                if signal.read(index, index + 1).edge.all():
+                if band.edge[0]:
                     parts.append("hatched: leans on the mirrored end")
         elif layer.style in ("signal", "line"):
             value = sample(signal, time_s)
