@@ -3,11 +3,11 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QAbstractSlider, QApplication, QInputDialog, QTabBar, QTreeView, QWidget
 
 from gammacore.errors import InputError
+from gammascope.gui.arrows import keep_arrow_keys
 from gammascope.gui.text import number_text, parse_time, time_text
 from gammascope.gui.viewer.viewer import Viewer
 from gammascope.gui.workbench import Workbench
@@ -80,16 +80,9 @@ class Moving(QObject):
             f"{bands[0].source.signal.unit} at {time_text(time_s, 1, self.viewer.view.clock_s)}"
         )
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Controls that the arrow keys work keep them, instead of turning the page."""
-        overriding = event.type() == QEvent.Type.ShortcutOverride
-        if overriding and isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            event.accept()
-        return False
-
     def _watch(self, _: QWidget | None, focused: QWidget | None) -> None:
         if isinstance(focused, QAbstractSlider | QTreeView | QTabBar):
-            focused.installEventFilter(self)
+            keep_arrow_keys(focused)
 
     def _refined(self, time_s: float, reach_s: float) -> float:
         widths = self.viewer.overview.widths(64, (time_s - reach_s, time_s + reach_s))

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from gammacore.domains import Interval, Number
 from gammacore.errors import InputError
+from gammascope.gui.arrows import keep_arrow_keys
 from gammascope.gui.forms.form import Row
 from gammascope.gui.theme import theme, translucent
 
@@ -29,6 +30,7 @@ class RangeSlider(QWidget):
         self.low = self.high = 0
         self._grip: tuple[str, float, int, int] | None = None
         self.setFixedHeight(18)
+        keep_arrow_keys(self)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setToolTip(
             "Drag a handle to change one end, or the bar between them to move both.\n"
@@ -96,12 +98,6 @@ class RangeSlider(QWidget):
         if self._grip:
             self._grip = None
             self.released.emit()
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and _steps(event):
-            event.accept()  # Otherwise the arrows would turn the page.
-            return True
-        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if steps := _steps(event):

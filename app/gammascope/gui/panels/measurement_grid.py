@@ -1,12 +1,13 @@
 """Intervals and verdicts at a glance: the voltage criteria, then a row for each lead."""
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from gammacore.analyses.measure_findings import Finding, millivolts
 from gammacore.ecg.measurements import PER_LEAD
 from gammacore.ecg.thresholds import Verdict
+from gammascope.gui.arrows import keep_arrow_keys
 from gammascope.gui.plots.table import make_compact
 from gammascope.gui.text import rich_text
 from gammascope.gui.theme import theme, translucent
@@ -27,6 +28,7 @@ class MeasurementGrid(QTableWidget):
     def __init__(self) -> None:
         super().__init__(0, 1 + len(PER_LEAD))
         make_compact(self)
+        keep_arrow_keys(self)
         self.setAccessibleName("Measurements")
         self.setHorizontalHeaderLabels(["mV", *PER_LEAD])
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
@@ -43,14 +45,6 @@ class MeasurementGrid(QTableWidget):
         row, column = self.currentRow(), max(self.currentColumn(), 1)
         spanning = (self._findings.get((row, start)) for start in range(column, 0, -1))
         return next(filter(None, spanning), None)
-
-    def event(self, event: QEvent) -> bool:
-        """Keep the arrows, which would otherwise step through the recording."""
-        sideways = isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right)
-        if sideways and event.type() == QEvent.Type.ShortcutOverride:
-            event.accept()
-            return True
-        return super().event(event)
 
     def set_findings(self, findings: list[Finding]) -> None:
         """The cursor stays on its finding, or else goes to the first that depends on the filter."""
